@@ -1,0 +1,70 @@
+import { stripVTControlCharacters } from "node:util";
+import { distance } from "fastest-levenshtein";
+
+/** Text that cannot drive a terminal: no escape sequence, control character or change of direction. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text)
+    .replaceAll("\r\n", "\n")
+    .replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
+}
+
+/** The candidate that `word` is most likely a mistyping of. */
+export function nearest(word: string, candidates: Iterable<string>): string | undefined {
+  let best: string | undefined;
+  let least = Math.max(2, Math.floor(word.length / 3)) + 1;
+  for (const candidate of candidates) {
+    const apart = distance(word.toLowerCase(), candidate.toLowerCase());
+    if (apart < least) [best, least] = [candidate, apart];
+  }
+  return best;
+}
+
+/** A hint that suggests the nearest name, or else lists them all. */
+export function suggest(word: string, candidates: readonly string[]): string {
+  const near = nearest(word, candidates);
+  return near ? `Did you mean "${near}"?` : `Choose from: ${candidates.join(", ")}.`;
+}
+
+/**
+ * A token count without a tokenizer, on the high side. Short words take one token, while digits, signs and other
+ * scripts take about one a character, so the length alone would undercount logs and data by a factor of three.
+ */
+export function estimateTokens(text: string): number {
+  let tokens = 0;
+  let run = 0;
+  let previous = 0;
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code >= 97 && code <= 122) {
+      if (run++ % 5 === 0) tokens += 1;
+    } else if (code >= 65 && code <= 90) {
+      tokens += previous >= 65 && previous <= 90 ? 0.5 : 1;
+      run = 1;
+    } else {
+      run = 0;
+      if (code === 32) tokens += previous === 32 ? 0.1 : 0;
+      else if (code >= 48 && code <= 57) tokens += previous === 32 ? 2 : 1;
+      else tokens += code < 128 ? 0.8 : code < 0x800 ? 0.7 : 1.5;
+    }
+    previous = code;
+  }
+  return Math.ceil(tokens);
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
+  if (bytes >= 1e6) return `${Math.round(bytes / 1e6)} MB`;
+  return bytes >= 1e3 ? `${Math.round(bytes / 1e3)} kB` : `${bytes} B`;
+}
+
+export function formatSeconds(seconds: number): string {
+  if (seconds < 10) return `${seconds.toFixed(1)} s`;
+  const whole = Math.round(seconds);
+  if (whole < 120) return `${whole} s`;
+  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
