@@ -1,0 +1,3 @@
+"""A lending service for a small library."""
+
+__version__ = "2.3.0"

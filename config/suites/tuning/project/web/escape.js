@@ -1,0 +1,3 @@
+export function escapeHtml(text) {
+  return String(text).replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+}
