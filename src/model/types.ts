@@ -65,6 +65,8 @@ export interface ChatRequest {
   signal?: AbortSignal;
   /** Return "stop" to hang up: the reply then ends with `stop: "halted"`. */
   onDelta?(delta: Delta): "stop" | undefined;
+  /** The server is busy, and will be asked again after this many seconds. */
+  onBusy?(seconds: number): void;
 }
 
 export interface Reply {
@@ -78,8 +80,12 @@ export interface Reply {
   stop: "done" | "length" | "cut" | "overflow" | "malformed" | "halted";
   /** The server's words, for `cut`, `overflow` and `malformed`. */
   error?: string;
+  /** What the model wrote last and the server's parser kept to itself, where the server reveals it. */
+  withheld?: string;
   usage: Usage;
   timing: Timing;
+  /** The server gave no counts, so `usage` is an estimate and no measure of speed. */
+  estimated?: boolean;
 }
 
 export interface ModelInfo {
@@ -105,4 +111,13 @@ export interface Model {
   isLoaded(): Promise<boolean | undefined>;
   /** On someone else's server, unloads the model if this client was the one to load it. */
   release(): Promise<void>;
+}
+
+/** Which model to talk to. What is left out comes from the catalog, the server or the provider's defaults. */
+export interface ModelChoice {
+  provider: Provider;
+  url?: string;
+  name?: string;
+  context?: number;
+  dialect?: DialectName;
 }
