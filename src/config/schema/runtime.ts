@@ -1,13 +1,23 @@
 import * as z from "zod";
 
+const mirror = z
+  .url({ protocol: /^https?$/ })
+  .transform((url) => url.replace(/\/+$/, ""))
+  .optional();
+
 export const runtime = {
   port: z.int().min(0).max(65535).optional(),
-  mirrors: z
+  kv_cache: z.enum(["f16", "q8_0", "q4_0"]).default("f16"),
+  mirrors: z.strictObject({ ollama: mirror, node: mirror, registry: mirror, huggingface: mirror }).prefault({}),
+  server: z
     .strictObject({
-      ollama: z.url().optional(),
-      node: z.url().optional(),
-      registry: z.url().optional(),
-      huggingface: z.url().optional(),
+      keep_alive: z
+        .string()
+        .regex(/^(-1|\d+[smh])$/, 'give a time such as "30m" or "2h", or "-1" for ever')
+        .default("30m"),
+
+      draft: z.enum(["off", "ngram-simple", "ngram-mod"]).default("off"),
+      env: z.record(z.string(), z.string()).default({}),
     })
     .prefault({}),
 };

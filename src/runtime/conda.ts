@@ -1,0 +1,53 @@
+import { existsSync, rmSync } from "node:fs";
+import { basename } from "node:path";
+import { SatyrnError } from "../base/errors.ts";
+import { withLock } from "../base/lock.ts";
+import { findProgram, run } from "../base/process.ts";
+import type { Progress } from "../base/progress.ts";
+import { runtimePath } from "../config/paths.ts";
+import { readReceipt, writeReceipt } from "./receipt.ts";
+
+export function condaClient(): string | undefined {
+  return ["micromamba", "mamba", "conda"].map(findProgram).find(Boolean);
+}
+
+async function create(spec: string, folder: string, progress: Progress | undefined, signal?: AbortSignal) {
+  const client = condaClient();
+  if (!client) {
+    throw new SatyrnError(`Installing ${spec} needs a conda client.`, "Put micromamba, mamba or conda on PATH.");
+  }
+  progress?.note(`Installing ${spec.replace(/\[.*/, "")} from conda-forge with ${basename(client)}`);
+  // The package cache is private and short-lived. A shared one would be linked into `folder`, and pass on any damage.
+  const cache = `${folder}.cache`;
+  for (const path of [folder, cache]) rmSync(path, { recursive: true, force: true });
+  // Naming only the channel lets the person's own mirror settings apply.
+  const args = ["create", "--yes", "--quiet", "--prefix", folder, "--override-channels", "-c", "conda-forge", spec];
+  const env = { CONDA_PKGS_DIRS: cache, CONDA_REGISTER_ENVS: "false", XDG_CACHE_HOME: runtimePath("cache") };
+  const { exitCode, stdout, stderr } = await run(client, args, { env, cancelSignal: signal });
+  rmSync(cache, { recursive: true, force: true });
+  signal?.throwIfAborted();
+  if (exitCode !== 0 || !existsSync(folder)) {
+    rmSync(folder, { recursive: true, force: true });
+    const tail = (stderr || stdout).trim().split("\n").slice(-8).join("\n");
+    throw new SatyrnError(
+      `${basename(client)} could not install ${spec}:\n${tail}`,
+      "Check that it reaches conda-forge.",
+    );
+  }
+  await writeReceipt(folder, { conda: spec }, { signal });
+}
+
+/** Makes `folder` a conda environment that holds `spec`. Conda writes the path into it, so it is built in place. */
+export async function installFromConda(
+  spec: string,
+  folder: string,
+  progress?: Progress,
+  { signal, again }: { signal?: AbortSignal; again?: boolean } = {},
+): Promise<void> {
+  const done = () => {
+    const origin = readReceipt(folder)?.origin;
+    return !again && origin && "conda" in origin && origin.conda === spec;
+  };
+  if (done()) return;
+  await withLock(folder, () => (done() ? undefined : create(spec, folder, progress, signal)), { progress, signal });
+}

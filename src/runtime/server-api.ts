@@ -1,0 +1,49 @@
+import { request } from "node:http";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { SatyrnError } from "../base/errors.ts";
+
+export interface LoadedModel {
+  name: string;
+  size: number;
+  size_vram: number;
+  context_length?: number;
+  expires_at?: string;
+}
+
+/** A short question to the local server. It uses node:http, since loading undici would double the time of `status`. */
+function ask<T>(url: string, route: string, milliseconds: number, body?: object): Promise<T> {
+  return new Promise<string>((resolve, reject) => {
+    const options = { method: body ? "POST" : "GET", agent: false, signal: AbortSignal.timeout(milliseconds) };
+    request(url + route, options, (response) => resolve(text(response)))
+      .on("error", (cause) => {
+        reject(
+          new SatyrnError(`The server at ${url} did not answer: ${cause.message}`, "Run: satyrn start", { cause }),
+        );
+      })
+      .end(body && JSON.stringify(body));
+  }).then(JSON.parse);
+}
+
+/** Undefined when no Ollama answers there. */
+export function versionAt(url: string, milliseconds: number): Promise<string | undefined> {
+  return ask<{ version?: string }>(url, "/api/version", milliseconds).then(
+    ({ version }) => version,
+    () => undefined,
+  );
+}
+
+export async function loadedModels(url: string): Promise<LoadedModel[]> {
+  return (await ask<{ models?: LoadedModel[] }>(url, "/api/ps", 10_000)).models ?? [];
+}
+
+/** Frees the models' memory. Returns their names, and those that an open request still holds after ten seconds. */
+export async function unloadModels(url: string): Promise<{ unloaded: string[]; busy: string[] }> {
+  const names = async () => (await loadedModels(url)).map(({ name }) => name);
+  const loaded = await names();
+  for (const model of loaded) await ask(url, "/api/generate", 30_000, { model, keep_alive: 0, stream: false });
+  // The server agrees at once, and unloads later.
+  let busy = loaded;
+  for (const end = Date.now() + 10_000; busy.length > 0 && Date.now() < end; await sleep(50)) busy = await names();
+  return { unloaded: loaded.filter((name) => !busy.includes(name)), busy };
+}

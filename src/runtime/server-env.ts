@@ -1,0 +1,62 @@
+import { readRecord, writeRecord } from "../base/files.ts";
+import { env } from "../config/env.ts";
+import { runtimePath } from "../config/paths.ts";
+import { loadSettings } from "../config/settings.ts";
+
+/** What a program needs in order to run at all. */
+const BASICS =
+  /^(PATH|PATHEXT|LANG|TZ|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PROGRAMFILES|PROGRAMDATA|LD_LIBRARY_PATH)$/i;
+
+/** The person's network and GPU choices. Their OLLAMA_* and LLAMA_* variables are for their own Ollama. */
+const CHOICES =
+  /^((HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR)|(CUDA|HIP|ROCR|GGML_VK)_VISIBLE_DEVICES|HSA_OVERRIDE_GFX_VERSION|VK_(ICD_FILENAMES|DRIVER_FILES))$/i;
+
+const inherited = (names: RegExp) => Object.fromEntries(Object.entries(env).filter(([name]) => names.test(name)));
+
+const windowPath = () => runtimePath("server", "window.json");
+
+/** Ollama's model store, with blobs/ and manifests/ in it. */
+export const modelsFolder = () => runtimePath("models");
+
+export const serverHome = () => runtimePath("server", "home");
+
+export function rememberWindow(context: number): void {
+  if (readRecord<{ context: number }>(windowPath())?.context !== context) writeRecord(windowPath(), { context });
+}
+
+/** The variables that decide how the server behaves. A server that started with others is out of date. */
+export function serverOptions(): NodeJS.ProcessEnv {
+  const { server, context, kv_cache } = loadSettings();
+  const window = readRecord<{ context: number }>(windowPath())?.context ?? context;
+  return {
+    // Go reads the system's folder of certificates as well as this file.
+    SSL_CERT_FILE: env.NODE_EXTRA_CA_CERTS,
+    ...inherited(CHOICES),
+    OLLAMA_CONTEXT_LENGTH: window?.toString(),
+    OLLAMA_KEEP_ALIVE: server.keep_alive,
+    OLLAMA_MAX_LOADED_MODELS: "1",
+    OLLAMA_NUM_PARALLEL: "1",
+    // An 8-bit cache takes effect only with flash attention.
+    ...(kv_cache !== "f16" && { OLLAMA_KV_CACHE_TYPE: kv_cache, OLLAMA_FLASH_ATTENTION: "1" }),
+    // Ollama hands its environment to llama-server, whose prompt cache would otherwise grow to 8 GiB.
+    LLAMA_ARG_CACHE_RAM: "512",
+    LLAMA_ARG_CTX_CHECKPOINTS: "8",
+    ...(server.draft !== "off" && { LLAMA_ARG_SPEC_TYPE: server.draft }),
+    ...server.env,
+  };
+}
+
+/** The whole environment of the server, or of the `ollama` client that talks to it. */
+export function serverEnv(host: string): NodeJS.ProcessEnv {
+  const home = serverHome();
+  return {
+    ...inherited(BASICS),
+    ...serverOptions(),
+    ...Object.fromEntries(["HOME", "USERPROFILE", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP"].map((name) => [name, home])),
+    OLLAMA_HOST: host,
+    OLLAMA_MODELS: modelsFolder(),
+    OLLAMA_NO_CLOUD: "1",
+    // Pruning at start would delete half-finished downloads.
+    OLLAMA_NOPRUNE: "1",
+  };
+}
