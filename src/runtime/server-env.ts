@@ -1,4 +1,3 @@
-import { readRecord, writeRecord } from "../base/files.ts";
 import { env } from "../config/env.ts";
 import { runtimePath } from "../config/paths.ts";
 import { loadSettings } from "../config/settings.ts";
@@ -13,26 +12,20 @@ const CHOICES =
 
 const inherited = (names: RegExp) => Object.fromEntries(Object.entries(env).filter(([name]) => names.test(name)));
 
-const windowPath = () => runtimePath("server", "window.json");
-
 /** Ollama's model store, with blobs/ and manifests/ in it. */
 export const modelsFolder = () => runtimePath("models");
 
 export const serverHome = () => runtimePath("server", "home");
 
-export function rememberWindow(context: number): void {
-  if (readRecord<{ context: number }>(windowPath())?.context !== context) writeRecord(windowPath(), { context });
-}
-
 /** The variables that decide how the server behaves. A server that started with others is out of date. */
 export function serverOptions(): NodeJS.ProcessEnv {
   const { server, context, kv_cache } = loadSettings();
-  const window = readRecord<{ context: number }>(windowPath())?.context ?? context;
   return {
     // Go reads the system's folder of certificates as well as this file.
     SSL_CERT_FILE: env.NODE_EXTRA_CA_CERTS,
     ...inherited(CHOICES),
-    OLLAMA_CONTEXT_LENGTH: window?.toString(),
+    // Clients of /v1 cannot ask for a window, so they get this one.
+    OLLAMA_CONTEXT_LENGTH: context?.toString(),
     OLLAMA_KEEP_ALIVE: server.keep_alive,
     OLLAMA_MAX_LOADED_MODELS: "1",
     OLLAMA_NUM_PARALLEL: "1",

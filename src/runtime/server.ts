@@ -10,7 +10,6 @@ import { loadSettings } from "../config/settings.ts";
 import type { Job } from "./job.ts";
 import { requireOllama } from "./ollama.ts";
 import { versionAt } from "./server-api.ts";
-import { rememberWindow } from "./server-env.ts";
 import { endServer, optionsDigest, readServerRecord, serverLog, spawnServer } from "./server-process.ts";
 
 export { loadedModels, unloadModels } from "./server-api.ts";
@@ -106,9 +105,8 @@ export function ensureCurrentServer(job: Job = {}): Promise<Server> {
   return serverThatIs((options) => options === wanted, job);
 }
 
-/** Sets the window that clients of /v1 get, since they cannot ask for one. A running server is restarted to take it. */
-export async function setServerWindow(context: number, job: Job = {}): Promise<void> {
-  rememberWindow(context);
+/** Brings a running server up to date after the default window has changed. It starts none. */
+export async function refreshServer(job: Job = {}): Promise<void> {
   if (await runningServer()) await ensureCurrentServer(job);
 }
 
