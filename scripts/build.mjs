@@ -41,7 +41,7 @@ const { metafile } = await build({
   // These hold native code or WebAssembly files, and are installed beside the bundle.
   external: [...Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }), "koffi"],
   banner: {
-    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);const __filename=import.meta.url;',
   },
 });
 writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), notices(metafile.inputs));
