@@ -1,0 +1,55 @@
+import type { Reply } from "./types.ts";
+
+/** What a server said in place of a reply. The status is 200 when it came inside the stream. */
+export class ServerFailure extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const OVERFLOW = new RegExp(
+  [
+    "exceed_context_size|context_length_exceeded|no user query found",
+    "(exceeds?|exceeded|longer than|greater than|overflows?) (the |this )?(\\w+ |model's ){0,2}context",
+    "context (size|length|window) (has been |is |was )?exceeded",
+    "maximum (context|prompt) length|(prompt|input) is too long|context length of only",
+  ].join("|"),
+  "i",
+);
+const MALFORMED =
+  /pars(e|ing) (\w+ )?tool.?call|tool.?call pars|XML syntax error|failed to parse (JSON|input|XML)|tool_use_failed|invalid character '|unexpected end of JSON/i;
+const CANNOT_LOAD =
+  /requires more (system )?memory|out of memory|(unable|failed) to (load|allocate)|error loading model|unknown model architecture|exceeds file size/i;
+
+export const isOutOfQuota = (words: string) => /insufficient_quota|credit balance|spending limit/i.test(words);
+
+/** How a reply ends after this failure, or undefined when asking again cannot help. */
+export function stopAfter({ status, message }: ServerFailure): Reply["stop"] | undefined {
+  // A quoted call can hold any words at all, so only what precedes it counts.
+  const words = message.split(/raw='|at pos \d+:/, 1)[0] ?? "";
+  if (status === 413 || OVERFLOW.test(words)) return "overflow";
+  if (MALFORMED.test(words)) return "malformed";
+  return (status === 200 || status === 500) && !CANNOT_LOAD.test(words) ? "cut" : undefined;
+}
+
+/** The words of an error, which servers give as a string or as an object with a message and a code. */
+export function wordsOf(error: unknown): string {
+  if (typeof error !== "object" || error === null) return String(error);
+  const { error: inner, message, detail, code, type } = error as Record<string, unknown>;
+  if (inner) return wordsOf(inner);
+  const words = message ?? detail;
+  if (typeof words !== "string") return JSON.stringify(error);
+  const label = [code, type].find((value) => typeof value === "string" && /context|quota|tool_use/.test(value));
+  return label ? `${words} (${label})` : words;
+}
+
+export function failureFrom(status: number, body: string): ServerFailure {
+  try {
+    return new ServerFailure(status, wordsOf(JSON.parse(body)));
+  } catch {
+    return new ServerFailure(status, body.trim());
+  }
+}

@@ -1,0 +1,154 @@
+import { createInterface } from "node:readline";
+import { nameKey } from "../config/catalog.ts";
+import { type Client, declareTools, ON_OR_OFF, type Served, THREE_LEVELS, type Turn, thinkValues } from "./client.ts";
+import type { Draft } from "./draft.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { ServerFailure, stopAfter, wordsOf } from "./failure.ts";
+import type { Message } from "./types.ts";
+
+interface Listing {
+  models?: { name?: string; model?: string; context_length?: number }[];
+}
+
+interface Shown {
+  capabilities?: string[];
+  parameters?: string;
+  thinking?: { values?: (boolean | string)[] };
+  model_info?: Record<string, unknown>;
+}
+
+interface Chunk {
+  error?: unknown;
+  message?: {
+    content?: string;
+    thinking?: string;
+    tool_calls?: { id?: string; function?: { name?: string; arguments?: unknown } }[];
+  };
+  logprobs?: { token: string }[];
+  done?: boolean;
+  done_reason?: string;
+  load_duration?: number;
+  prompt_eval_count?: number;
+  prompt_eval_cached_count?: number;
+  prompt_eval_duration?: number;
+  eval_count?: number;
+  eval_duration?: number;
+}
+
+function onWire(message: Message): object {
+  const { role, content } = message;
+  if (message.role === "tool") return { role, content, tool_name: message.name, tool_call_id: message.callId };
+  if (message.role !== "assistant") return { role, content };
+  const calls = message.calls?.map(({ id, name, arguments: given }) => ({ id, function: { name, arguments: given } }));
+  return { role, content, thinking: message.thinking || undefined, tool_calls: calls?.length ? calls : undefined };
+}
+
+function requestBody(turn: Turn): object {
+  const opening = turn.opening ? [{ role: "assistant", content: turn.opening }] : [];
+  return {
+    model: turn.model,
+    messages: [...turn.messages.map(onWire), ...opening],
+    tools: declareTools(turn.tools),
+    stream: true,
+    // Left out, thinking is on, and a prompt that is too long silently loses its start.
+    think: turn.think ?? false,
+    truncate: false,
+    shift: false,
+    options: {
+      ...turn.sampling,
+      num_ctx: turn.context,
+      // Zero would mean no limit.
+      num_predict: Math.max(1, Math.floor(turn.maxTokens)),
+      stop: turn.stop?.length ? turn.stop : undefined,
+    },
+  };
+}
+
+function take(chunk: Chunk, draft: Draft): void {
+  if (chunk.error) throw new ServerFailure(200, wordsOf(chunk.error));
+  const { content, thinking, tool_calls: calls } = chunk.message ?? {};
+  draft.add("thinking", thinking ?? "");
+  draft.add("text", content ?? "");
+  for (const { id, function: call } of calls ?? []) {
+    draft.calls.push({ id, name: call?.name ?? "", arguments: call?.arguments });
+    draft.add("call", "");
+  }
+  if (content || thinking || calls?.length) draft.withheld = "";
+  else if (chunk.logprobs) {
+    const tokens = chunk.logprobs.map(({ token }) => token).join("");
+    draft.withheld += tokens;
+    draft.add("call", tokens);
+  }
+  if (!chunk.done) return;
+  const ms = (nanoseconds?: number) => nanoseconds && nanoseconds / 1e6;
+  draft.end(chunk.done_reason === "length" ? "length" : "done");
+  draft.measure(
+    { read: chunk.prompt_eval_count, cached: chunk.prompt_eval_cached_count, written: chunk.eval_count },
+    { loadMs: ms(chunk.load_duration), readMs: ms(chunk.prompt_eval_duration), writeMs: ms(chunk.eval_duration) },
+  );
+}
+
+function shownFacts({ capabilities, parameters, thinking, model_info: info }: Shown): Partial<Served> {
+  const architecture = info?.["general.architecture"];
+  const levels = architecture === "gptoss" ? THREE_LEVELS : ON_OR_OFF;
+  const listed = thinking?.values?.length ? thinkValues(thinking.values) : levels;
+  return {
+    window: Number(/^num_ctx\s+(\d+)/m.exec(parameters ?? "")?.[1]) || undefined,
+    trained: Number(info?.[`${architecture}.context_length`]) || undefined,
+    tools: capabilities?.includes("tools"),
+    think: capabilities && (capabilities.includes("thinking") ? listed : {}),
+  };
+}
+
+/** Ollama's native API. Its /v1 routes ignore the window and hide errors. */
+export function ollamaClient(endpoint: Endpoint): Client {
+  // Log probabilities reveal the tokens that the server's parser drops. They cost time on every token, so they are
+  // asked for only once a call has been lost.
+  let losesCalls = false;
+
+  async function listing(path: string, signal?: AbortSignal): Promise<Served[] | undefined> {
+    const answer = await endpoint.ask<Listing>(path, { signal });
+    return answer?.models?.map((model) => ({ name: model.name ?? model.model ?? "", window: model.context_length }));
+  }
+
+  return {
+    async list(signal) {
+      const [all = [], loaded] = await Promise.all([listing("api/tags", signal), listing("api/ps", signal)]);
+      return all.map(({ name }) => ({ name, loaded: loaded?.some((model) => model.name === name) }));
+    },
+
+    async describe(name, { brief, signal }) {
+      const [shown, loaded] = await Promise.all([
+        brief ? undefined : endpoint.ask<Shown>("api/show", { json: { model: name }, signal }),
+        listing("api/ps", signal),
+      ]);
+      const facts = shownFacts(shown ?? {});
+      const running = loaded?.find((model) => nameKey(model.name) === nameKey(name));
+      return { ...facts, name, loaded: loaded && Boolean(running), window: running?.window || facts.window };
+    },
+
+    async stream(turn, draft) {
+      const watched = Boolean(turn.tools?.length);
+      const logprobs = (watched && losesCalls) || undefined;
+      try {
+        const { body } = await endpoint.open("api/chat", { ...requestBody(turn), logprobs }, turn);
+        try {
+          for await (const line of createInterface({ input: body })) {
+            if (line.trim()) take(JSON.parse(line), draft);
+            if (draft.stop || draft.halted) break;
+          }
+        } finally {
+          body.destroy();
+        }
+        losesCalls ||= watched && draft.stop === "done" && draft.calls.length === 0 && !draft.text.trim();
+      } catch (error) {
+        losesCalls ||= error instanceof ServerFailure && stopAfter(error) === "malformed";
+        throw error;
+      }
+    },
+
+    async unload(name) {
+      await endpoint.ask("api/generate", { json: { model: name, keep_alive: 0 } });
+    },
+  };
+}
