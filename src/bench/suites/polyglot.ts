@@ -37,11 +37,16 @@ export async function loadPolyglot({ from, progress = silent }: SuiteFilters): P
   throw new UsageError(`${root} is not a copy of Polyglot.`, "Name the folder that holds python/exercises/practice.");
 }
 
-/** Fetches the commit with git, which checks every file against the commit's hash. */
 async function download({ repository, commit }: Polyglot, progress: Progress): Promise<string> {
   const folder = runtimePath("suites", `polyglot-${commit}`);
   if (existsSync(folder)) return folder;
   progress.note(`Fetching Aider Polyglot from ${repository}`);
+  await fetchCommit(repository, commit, folder);
+  return folder;
+}
+
+/** Git checks every file against the commit's hash. The folder appears only when it is whole. */
+export async function fetchCommit(repository: string, commit: string, folder: string): Promise<void> {
   mkdirSync(dirname(folder), { recursive: true });
   const aside = mkdtempSync(join(dirname(folder), `.${basename(folder)}-`));
   try {
@@ -55,7 +60,6 @@ async function download({ repository, commit }: Polyglot, progress: Progress): P
       );
     }
     if (!existsSync(folder)) renameSync(aside, folder);
-    return folder;
   } finally {
     rmSync(aside, { recursive: true, force: true });
   }

@@ -32,7 +32,10 @@ const TESTS = ["**/test_*.py", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/
 const schema = z
   .strictObject({
     format: z.literal(1, "this satyrn reads format 1").optional(),
-    prompt: z.string("is missing: say what the agent is asked").trim().min(1, "must not be empty"),
+    prompt: z
+      .string("is missing: say what the agent is asked")
+      .pipe(text)
+      .transform((prompt) => prompt.replaceAll("\r\n", "\n")),
     kind: text.default("task"),
     language: text.optional(),
     steps: z.enum(["one", "several"]).default("one"),

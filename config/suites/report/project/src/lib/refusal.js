@@ -1,0 +1,2 @@
+/** A request that is understood, and turned down. */
+export class Refusal extends Error {}

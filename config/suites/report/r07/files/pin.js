@@ -1,0 +1,7 @@
+export function chk(pin) {
+  return /^\d{4}$/.test(pin);
+}
+
+export function hide(pin) {
+  return "*".repeat(pin.length);
+}

@@ -1,0 +1,1 @@
+console.log(require("./lib/bakery.js").opens);

@@ -1,0 +1,1 @@
+exports.opens = "06:30";

@@ -1,0 +1,7 @@
+export function startedKilos(grams) {
+  return Math.round(grams / 1000);
+}
+
+export function volume([length, width, height]) {
+  return length * width * height;
+}
