@@ -111,6 +111,7 @@ describe("a user's suite", () => {
     [{ "a/task.toml": 'prompt = "x"\nexpect = ["("]' }, /not a regular expression/],
     [{ "a/task.toml": 'prompt = "x"\ncheck = "true"\nbase = "../none"' }, /none is not a folder/],
     [{ "a/task.toml": 'prompt = "x"\ncheck = "true"\nreference = [{tool = "read", path = "../x"}]' }, /inside/],
+    [{ "a/task.toml": 'prompt = "x"\ncheck = "true"\nneeds = ["sh", "no-such-tool"]' }, /need no-such-tool,/],
     [{ "a/task.toml": 'format = 2\nprompt = "x"\ncheck = "true"' }, /format/],
   ])("%j is refused", (files, message) => expect(loadSuite(scratch(files))).rejects.toThrow(message));
 });

@@ -36,7 +36,7 @@ const from = scratch({
 
 const load = (filters) => loadSuite("polyglot", { from, ...filters });
 
-test("exercises are filtered by language and name", async () => {
+test.skipIf(!findProgram("python3"))("exercises are filtered by language and name", async () => {
   const ids = async (filters) => (await load(filters)).map(({ id }) => id);
   expect(await ids({ names: ["double"] })).toEqual(["python/double", "javascript/double"]);
   expect(await ids({ languages: ["Python"] })).toEqual(["python/double"]);

@@ -3,12 +3,16 @@ import { join, relative } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { findProgram } from "../../src/base/process.ts";
+import { loadFolder } from "../../src/bench/suites/folder.ts";
 import { loadSuite } from "../../src/bench/suites/suite.ts";
 import { listTree } from "../../src/bench/suites/tree.ts";
 import { configPath, packageRoot } from "../../src/config/paths.ts";
 import { exec, prepared } from "./suite-support.ts";
 
-const halves = { tuning: await loadSuite("tuning"), report: await loadSuite("report") };
+const halves = {
+  tuning: loadFolder(configPath("suites", "tuning")),
+  report: loadFolder(configPath("suites", "report")),
+};
 
 describe.each(Object.entries(halves))("%s", (_name, tasks) => {
   test.skipIf(!findProgram("python3")).concurrent.for(tasks.map((task, index) => [index + 1, task]))(
@@ -41,7 +45,7 @@ test("the halves have the same mix, and share no task", () => {
   expect(new Set([...halves.report, ...halves.tuning].map(({ id }) => id)).size).toBe(32);
 });
 
-test("quick is six of the reporting tasks", async () => {
+test.skipIf(!findProgram("python3"))("quick is six of the reporting tasks", async () => {
   const quick = (await loadSuite("quick")).map(({ id }) => id);
   expect(quick).toHaveLength(6);
   expect(halves.report.map(({ id }) => id)).toEqual(expect.arrayContaining(quick));

@@ -2,7 +2,6 @@ import { rmSync } from "node:fs";
 import { basename, extname, join } from "node:path";
 import { SatyrnError } from "../../base/errors.ts";
 import { readRecord, readText } from "../../base/files.ts";
-import { findProgram } from "../../base/process.ts";
 import { runCheck } from "./judge.ts";
 import { applySteps } from "./reference.ts";
 import { clearWay, isFolder, listTree, readTree, type Tree, textOf, writeTree } from "./tree.ts";
@@ -50,12 +49,10 @@ export function loadExercise(home: string, language: Language): Task {
     prompt: `${instructions(home)}\n\nImplement this in ${names}. Keep the names of the existing functions and classes, because the tests use them. Use only the standard library, and install nothing.`,
     question: false,
     named: editable,
+    needs: language.needs,
     tries: 2,
     reference,
-    async prepare(folder) {
-      requirePrograms(language);
-      writeTree(folder, startOf(home));
-    },
+    prepare: async (folder) => writeTree(folder, startOf(home)),
     async judge(folder, _answer, exec) {
       for (const path of listTree(folder)) if (RUNNER_HOOKS.test(path)) rmSync(join(folder, path));
       clearWay(folder, "__pycache__");
@@ -75,12 +72,6 @@ export function loadExercise(home: string, language: Language): Task {
 }
 
 const quoted = (path: string) => `'${path.replaceAll("'", "'\\''")}'`;
-
-function requirePrograms({ name, needs }: Language): void {
-  const missing = needs.find((program) => !findProgram(program));
-  if (!missing) return;
-  throw new SatyrnError(`Polyglot's ${name} exercises need ${missing}.`, "Install it, or choose other languages.");
-}
 
 function instructions(home: string): string {
   return ["introduction.md", "instructions.md", "instructions.append.md"]

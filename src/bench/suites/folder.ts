@@ -42,6 +42,7 @@ function loadTask(home: string): Task {
     prompt: task.prompt,
     question: check === undefined,
     named: namedFiles(task, [...start.keys()]),
+    needs: task.needs,
     tries: 1,
     reference,
     prepare: async (folder) => writeTree(folder, start),

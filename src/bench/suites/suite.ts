@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import picomatch from "picomatch";
 import * as z from "zod";
-import { UsageError } from "../../base/errors.ts";
+import { SatyrnError, UsageError } from "../../base/errors.ts";
+import { findProgram } from "../../base/process.ts";
 import { suggest } from "../../base/text.ts";
 import { configPath } from "../../config/paths.ts";
 import { readToml } from "../../config/toml.ts";
@@ -19,14 +20,26 @@ export const SUITES = [DEFAULT_SUITE, "report", "tuning", "polyglot"];
 export async function loadSuite(nameOrFolder: string, filters: SuiteFilters = {}): Promise<Task[]> {
   const tasks = await allTasks(nameOrFolder, filters);
   const inLanguage = select(tasks, "language", filters.languages, ({ language }) => (language ? [language] : []));
-  return select(inLanguage, "task", filters.names, ({ id }) => [id, id.slice(id.indexOf("/") + 1)]);
+  const chosen = select(inLanguage, "task", filters.names, ({ id }) => [id, id.slice(id.indexOf("/") + 1)]);
+  requirePrograms(chosen);
+  return chosen;
+}
+
+/** A missing interpreter would otherwise count as the agent's failure. */
+function requirePrograms(tasks: Task[]): void {
+  const missing = [...new Set(tasks.flatMap(({ needs }) => needs))].filter((program) => !findProgram(program));
+  if (missing.length === 0) return;
+  throw new SatyrnError(
+    `These tasks need ${missing.join(" and ")}, which cannot be found.`,
+    "Install what is missing, or choose other tasks with --language.",
+  );
 }
 
 async function allTasks(name: string, filters: SuiteFilters): Promise<Task[]> {
   if (name === "polyglot") return loadPolyglot(filters);
   if (name === "quick") {
     const { tasks } = readToml(configPath("suites", "report", "quick.toml"), z.object({ tasks: z.array(z.string()) }));
-    return loadSuite("report", { names: tasks });
+    return loadFolder(configPath("suites", "report")).filter(({ id }) => tasks.includes(id));
   }
   if (SUITES.includes(name)) return loadFolder(configPath("suites", name));
   if (isFolder(name)) return loadFolder(resolve(name));

@@ -41,6 +41,7 @@ const schema = z
     steps: z.enum(["one", "several"]).default("one"),
     base: text.optional(),
     check: text.optional(),
+    needs: list.default([]),
     seconds: z.number().positive().default(60),
     expect: z.array(pattern).min(1).optional(),
     reject: z.array(pattern).default([]),

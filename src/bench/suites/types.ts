@@ -37,6 +37,8 @@ export interface Task {
   question: boolean;
   /** The files, existing or new, that the prompt itself names. */
   named: string[];
+  /** The programs that judging needs. */
+  needs: string[];
   tries: number;
   reference: Reference;
   /** Fills an empty folder with the project as the agent finds it. */
