@@ -1,8 +1,21 @@
-import { closeSync, createReadStream, createWriteStream, mkdirSync, openSync, readSync, statSync } from "node:fs";
-import { basename, dirname, join, posix, win32 } from "node:path";
+import {
+  closeSync,
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
+import { basename, dirname, join, posix, resolve, win32 } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setImmediate as breathe } from "node:timers/promises";
+import type { ReadEntry } from "tar";
 import { SatyrnError } from "../base/errors.ts";
+import { isInside } from "../base/files.ts";
 import type { Job } from "./job.ts";
 
 export interface UnpackOptions extends Job {
@@ -10,11 +23,13 @@ export interface UnpackOptions extends Job {
   strip?: number;
   /** Leaves an entry out, by its path after `strip`, with forward slashes. */
   skip?: (path: string) => boolean;
+  /** The format, when the name does not tell it. */
+  format?: "tar" | "zst" | "zip";
 }
 
 const CHUNK = 2 ** 20;
 
-export function escapeError(entry: string): SatyrnError {
+function escapeError(entry: string): SatyrnError {
   return new SatyrnError(
     `The archive's entry ${entry} leads outside its folder, so nothing was installed.`,
     "Do not use this archive.",
@@ -43,8 +58,8 @@ function* chunksOf(path: string, onRead: (done: number) => void): Generator<Uint
   }
 }
 
-async function* tarBytes(archive: string, onRead: (done: number) => void): AsyncGenerator<Uint8Array> {
-  if (archive.endsWith(".zst")) {
+async function* tarBytes(archive: string, zstd: boolean, onRead: (done: number) => void): AsyncGenerator<Uint8Array> {
+  if (zstd) {
     const decoder = new (await import("zstddec/stream")).ZSTDDecoder();
     await decoder.init();
     yield* decoder.decodeStreaming(chunksOf(archive, onRead));
@@ -55,21 +70,45 @@ async function* tarBytes(archive: string, onRead: (done: number) => void): Async
   yield* file.on("data", () => onRead(file.bytesRead)).pause();
 }
 
+/** Links come last, and after all their folders, so that nothing is ever written through one. */
+function makeLinks(folder: string, links: ReadonlyMap<string, string>): void {
+  const root = realpathSync.native(folder);
+  for (const name of links.keys()) mkdirSync(dirname(join(root, name)), { recursive: true });
+  for (const [name, target] of links) {
+    const path = join(root, name);
+    if (existsSync(path) || !isInside(root, resolve(dirname(path), target))) throw escapeError(name);
+    symlinkSync(target, path);
+  }
+  // Links that each stay inside can still lead outside as a chain.
+  for (const name of links.keys()) {
+    const path = join(root, name);
+    if (existsSync(path) && !isInside(root, realpathSync.native(path))) throw escapeError(name);
+  }
+}
+
 async function untar(archive: string, folder: string, options: UnpackOptions, onRead: (done: number) => void) {
   const { UnpackSync } = await import("tar");
+  // tar refuses a link to a link, which is how shared libraries are laid out.
+  const links = new Map<string, string>();
+  const filter = ({ path: name, type, linkpath = "" }: ReadEntry) => {
+    const path = destination(name, options);
+    if (path === undefined) return false;
+    if (type === "SymbolicLink") links.set(path, linkpath);
+    return type === "Link" ? destination(linkpath, options) !== undefined : type !== "SymbolicLink";
+  };
   const unpacker = new UnpackSync({
     cwd: folder,
     strip: options.strip,
     strict: true,
     preserveOwner: false,
-    filter: (entry) => destination(entry, options) !== undefined,
+    filter: (_, entry) => filter(entry as ReadEntry),
   });
   let failure: unknown;
   unpacker.on("error", (error) => {
     failure ??= error;
   });
   let count = 0;
-  for await (const chunk of tarBytes(archive, onRead)) {
+  for await (const chunk of tarBytes(archive, options.format === "zst", onRead)) {
     unpacker.write(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
     if (failure) throw failure;
     // The work is synchronous, so Ctrl+C needs a turn of the event loop to be heard.
@@ -78,6 +117,7 @@ async function untar(archive: string, folder: string, options: UnpackOptions, on
   }
   unpacker.end();
   if (failure) throw failure;
+  makeLinks(folder, links);
 }
 
 /** Zip files are the Windows releases, which hold no links. */
@@ -101,7 +141,8 @@ export async function unpack(archive: string, folder: string, options: UnpackOpt
   mkdirSync(folder, { recursive: true });
   const bar = options.progress?.bytes(`Unpacking ${basename(archive)}`, statSync(archive).size);
   try {
-    await (archive.endsWith(".zip") ? unzip : untar)(archive, folder, options, (done) => bar?.update(done));
+    const format = options.format ?? (["zst", "zip"] as const).find((ending) => archive.endsWith(`.${ending}`));
+    await (format === "zip" ? unzip : untar)(archive, folder, { ...options, format }, (done) => bar?.update(done));
   } finally {
     bar?.end();
   }

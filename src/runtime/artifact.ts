@@ -9,7 +9,7 @@ import { requireDisk } from "./disk.ts";
 import { type Artifact, download } from "./download.ts";
 import { hashFile } from "./hash.ts";
 import type { Job } from "./job.ts";
-import { checkLinks, readReceipt, writeReceipt } from "./receipt.ts";
+import { readReceipt, writeReceipt } from "./receipt.ts";
 
 export { type Artifact, UnreachableError } from "./download.ts";
 
@@ -77,7 +77,6 @@ export async function installArtifact(
     if (!options.skip) requireDisk(folder, statSync(archive).size, `Unpacking ${artifact.name}`);
     await replaceFolder(folder, async (aside) => {
       await unpack(archive, aside, options);
-      checkLinks(aside);
       await writeReceipt(aside, { artifact, strip: options.strip }, { signal: options.signal });
     });
   };

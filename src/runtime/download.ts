@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync, rmSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf, SatyrnError } from "../base/errors.ts";
-import { dispatcher } from "../base/http.ts";
+import { type Answer, send } from "../base/http.ts";
 import { requireDisk } from "./disk.ts";
 import { feedHash } from "./hash.ts";
 import type { Job } from "./job.ts";
@@ -83,19 +83,15 @@ class Part {
   }
 }
 
-async function get(address: string, from: number, signal: AbortSignal) {
-  const client = await dispatcher();
+async function get(address: string, from: number, signal: AbortSignal): Promise<Answer> {
   let url = new URL(address);
   for (let hops = 0; hops < 10; hops++) {
     const headers: Record<string, string> = { "user-agent": "satyrn", "accept-encoding": "identity" };
     if (from > 0) headers.range = `bytes=${from}-`;
     if (url.username) headers.authorization = `Basic ${btoa(decodeURIComponent(`${url.username}:${url.password}`))}`;
-    const path = url.pathname + url.search;
-    const response = await client.request({ origin: url.origin, path, method: "GET", headers, signal });
-    // A body that is left unread reports its end as an error.
-    response.body.on("error", () => {});
+    const response = await send(url, { headers, signal });
     const { location } = response.headers;
-    if (response.statusCode < 300 || response.statusCode >= 400 || typeof location !== "string") return response;
+    if (response.status < 300 || response.status >= 400 || typeof location !== "string") return response;
     response.body.destroy();
     url = new URL(location, url);
   }
@@ -111,7 +107,7 @@ async function transfer(url: string, artifact: Artifact, part: Part, restOnly: b
   const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
   try {
     // The client notices an abort only once it has connected.
-    const { statusCode: status, headers, body } = await Promise.race([get(url, part.size, signal), aborted]);
+    const { status, headers, body } = await Promise.race([get(url, part.size, signal), aborted]);
     clearTimeout(deadline);
     if (status === 416 || (restOnly && status !== 206)) return;
     if (status >= 300) throw new SourceError(`HTTP ${status}`, status >= 500 || status === 429 ? RETRIES - 1 : 0);

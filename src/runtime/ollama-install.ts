@@ -49,6 +49,10 @@ function hasNvidiaDriver(): boolean {
 /** CUDA is most of the archive, and of no use without NVIDIA's driver. */
 const isCuda = (path: string) => /(^|\/)lib\/ollama\/(mlx_)?cuda_/.test(path);
 
+export function withOllama<T>(work: () => Promise<T>, job: Job): Promise<T> {
+  return withLock(runtimePath("ollama"), work, job);
+}
+
 /** Makes an installed build the one in use, and removes the one that it replaces. Models are not touched. */
 export async function switchTo(build: OllamaBuild): Promise<InstalledOllama> {
   const folder = buildFolder(build);
@@ -70,10 +74,16 @@ export async function switchTo(build: OllamaBuild): Promise<InstalledOllama> {
 
 async function installOfficial(options: InstallOptions): Promise<InstalledOllama> {
   const artifact = ollamaArtifact();
-  const build: OllamaBuild = { version: pins().ollama.version, source: "official", sha256: artifact.sha256 };
+  const [{ version }, { sha256 }] = [pins().ollama, artifact];
+  const recorded = recordedBuild();
+  // A driver that comes later brings CUDA in. One that goes missing for a while does not take it away.
+  const hadCuda = recorded?.source === "official" && !recorded.withoutCuda;
+  const build: OllamaBuild = { version, source: "official", sha256, withoutCuda: !hadCuda && !hasNvidiaDriver() };
   const folder = buildFolder(build);
-  if (!readReceipt(folder)) options.progress?.note(`Installing Ollama ${build.version}`);
-  await installArtifact(artifact, folder, { ...options, skip: hasNvidiaDriver() ? undefined : isCuda });
+  const again = options.again || (recorded?.withoutCuda && !build.withoutCuda);
+  if (again) await stopServer();
+  if (again || !readReceipt(folder)) options.progress?.note(`Installing Ollama ${version}`);
+  await installArtifact(artifact, folder, { ...options, again, skip: build.withoutCuda ? isCuda : undefined });
   return switchTo(build);
 }
 
@@ -82,6 +92,7 @@ async function install(options: InstallOptions): Promise<InstalledOllama> {
   const fallback = fallbackBuild();
   const installFallback = async ({ build, spec }: NonNullable<typeof fallback>) => {
     const again = options.again || !programIn(buildFolder(build));
+    if (again) await stopServer();
     await installFromConda(spec, buildFolder(build), progress, { signal, again });
     return switchTo(build);
   };
@@ -107,5 +118,5 @@ async function install(options: InstallOptions): Promise<InstalledOllama> {
 
 /** Installs the pinned Ollama, or the fallback when the release is out of reach. With either in place it is quick. */
 export function installOllama(options: InstallOptions = {}): Promise<InstalledOllama> {
-  return withLock(runtimePath("ollama"), () => install(options), options);
+  return withOllama(() => install(options), options);
 }

@@ -12,6 +12,8 @@ export interface OllamaBuild {
   sha256: string;
   /** On a fallback, the SHA-256 of the release that was out of reach. */
   insteadOf?: string;
+  /** Whether the CUDA libraries were left out. */
+  withoutCuda?: boolean;
 }
 
 export interface InstalledOllama extends OllamaBuild {

@@ -1,7 +1,6 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { isInside, readRecord, writeRecord } from "../base/files.ts";
-import { escapeError } from "./archive.ts";
+import { lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { readRecord, writeRecord } from "../base/files.ts";
 import type { Artifact } from "./download.ts";
 import { hashFile } from "./hash.ts";
 import type { Job } from "./job.ts";
@@ -39,17 +38,6 @@ async function fingerprint(path: string, job: Job): Promise<string | undefined> 
   const stat = lstatSync(path, { throwIfNoEntry: false });
   if (stat?.isSymbolicLink()) return `-> ${readlinkSync(path)}`;
   return stat?.isFile() ? hashFile(path, job) : undefined;
-}
-
-/** Refuses a folder in which a link, or a chain of them, ends outside it. */
-export function checkLinks(folder: string): void {
-  const root = realpathSync.native(folder);
-  for (const name of filesUnder(root)) {
-    const path = join(root, name);
-    if (!lstatSync(path).isSymbolicLink()) continue;
-    const target = existsSync(path) ? realpathSync.native(path) : resolve(dirname(path), readlinkSync(path));
-    if (!isInside(root, target)) throw escapeError(name);
-  }
 }
 
 export async function writeReceipt(folder: string, origin: Origin, job: Job): Promise<void> {

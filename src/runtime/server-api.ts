@@ -1,7 +1,6 @@
-import { request } from "node:http";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { SatyrnError } from "../base/errors.ts";
+import { messageOf, SatyrnError } from "../base/errors.ts";
+import { readJson, send } from "../base/http.ts";
 
 export interface LoadedModel {
   name: string;
@@ -11,30 +10,24 @@ export interface LoadedModel {
   expires_at?: string;
 }
 
-/** A short question to the local server. It uses node:http, since loading undici would double the time of `status`. */
-function ask<T>(url: string, route: string, milliseconds: number, body?: object): Promise<T> {
-  return new Promise<string>((resolve, reject) => {
-    const options = { method: body ? "POST" : "GET", agent: false, signal: AbortSignal.timeout(milliseconds) };
-    request(url + route, options, (response) => resolve(text(response)))
-      .on("error", (cause) => {
-        reject(
-          new SatyrnError(`The server at ${url} did not answer: ${cause.message}`, "Run: satyrn start", { cause }),
-        );
-      })
-      .end(body && JSON.stringify(body));
-  }).then(JSON.parse);
+async function ask<T>(url: string, route: string, milliseconds: number, json?: object): Promise<T | undefined> {
+  try {
+    return await readJson<T>(await send(url + route, { json, signal: AbortSignal.timeout(milliseconds) }));
+  } catch (cause) {
+    throw new SatyrnError(`The server at ${url} did not answer: ${messageOf(cause)}`, "Run: satyrn start", { cause });
+  }
 }
 
 /** Undefined when no Ollama answers there. */
 export function versionAt(url: string, milliseconds: number): Promise<string | undefined> {
   return ask<{ version?: string }>(url, "/api/version", milliseconds).then(
-    ({ version }) => version,
+    (answer) => answer?.version,
     () => undefined,
   );
 }
 
 export async function loadedModels(url: string): Promise<LoadedModel[]> {
-  return (await ask<{ models?: LoadedModel[] }>(url, "/api/ps", 10_000)).models ?? [];
+  return (await ask<{ models?: LoadedModel[] }>(url, "/api/ps", 10_000))?.models ?? [];
 }
 
 /** Frees the models' memory. Returns their names, and those that an open request still holds after ten seconds. */

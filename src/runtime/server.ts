@@ -86,13 +86,12 @@ async function serverThatIs(current: (options: string) => boolean, job: Job): Pr
     const old = readServerRecord();
     job.progress?.note(old ? "Restarting the server" : "Starting the server");
     if (old) await endServer(old);
+    const { port } = loadSettings();
     // A conversation that is under way knows the old address.
-    return launch(path, loadSettings().port || (old ? Number(new URL(old.url).port) : firstPort()), job);
+    return launch(path, port || (old ? Number(new URL(old.url).port) : (port ?? pins().port)), job);
   };
   return (suits() && (await runningServer())) || locked(work, job);
 }
-
-const firstPort = () => loadSettings().port ?? pins().port;
 
 /** The running server. One that is absent, dead or hung is started afresh, after its orphans are ended. */
 export function ensureServer(job: Job = {}): Promise<Server> {
