@@ -27,7 +27,7 @@ export interface SizingOptions {
 
 const WINDOWS = [131072, 65536, 32768, 16384, 8192, 4096];
 /** Under this an agent compacts so often that a smaller model is the better choice. */
-const ROOMY_WINDOW = 16384;
+export const ROOMY_WINDOW = 16384;
 /** A CPU takes most of an hour to read this much. */
 const LONGEST_CPU_WINDOW = 65536;
 /** From here up, the few layers on the CPU cost little. */

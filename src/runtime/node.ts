@@ -1,16 +1,13 @@
 import { join } from "node:path";
 import { SatyrnError } from "../base/errors.ts";
 import type { Progress } from "../base/progress.ts";
+import { isAtLeast } from "../base/version.ts";
 import { runtimePath } from "../config/paths.ts";
 import { pins } from "../config/pins.ts";
 import { loadSettings } from "../config/settings.ts";
 import { installArtifact, releaseArtifact, UnreachableError } from "./artifact.ts";
 import { condaClient, installFromConda } from "./conda.ts";
 import { readReceipt } from "./receipt.ts";
-
-function isAtLeast(found: string, wanted: string): boolean {
-  return found.localeCompare(wanted, "en", { numeric: true }) >= 0;
-}
 
 /** A Node of at least `version`: this one, else the pinned one, else conda-forge's build of the pinned major. */
 export async function nodeAtLeast(version: string, progress: Progress): Promise<string> {

@@ -1,0 +1,44 @@
+import { SatyrnError } from "../../base/errors.ts";
+import { findEntry } from "../../config/catalog.ts";
+import { loadSettings } from "../../config/settings.ts";
+import type { Job } from "../job.ts";
+import { ensureServer } from "../server.ts";
+import { requireComplete } from "./store.ts";
+import { settledWindow, settleWindow } from "./window.ts";
+
+export interface LocalModel {
+  url: string;
+  /** As the server lists it. */
+  name: string;
+  context: number;
+}
+
+const DAY_MS = 86_400_000;
+
+/**
+ * A model on satyrn's own server, which is started if need be, and the one window that every agent is to use.
+ * The first time for a model and window it is loaded and checked; after that this takes a few milliseconds.
+ */
+export async function localModel(wanted: { model?: string; context?: number }, job: Job = {}): Promise<LocalModel> {
+  const settings = loadSettings();
+  const asked = wanted.model ?? settings.model;
+  if (!asked) throw new SatyrnError("No model has been chosen.", "Run: satyrn setup");
+  const model = requireComplete(asked);
+  const { name } = model;
+  const { url, version } = await ensureServer(job);
+  const entry = findEntry(name);
+  if (entry?.embedding) return { url, name, context: entry.shape.maxContext };
+
+  const confirmedWith = `${model.manifest.sha256} ${version} ${settings.kv_cache}`;
+  const settled = settledWindow(name, wanted.context);
+  if (settled?.confirmedWith === confirmedWith) return { url, name, context: settled.context };
+
+  const { confirmLoaded, planWindow, tooBig } = await import("./placement.ts");
+  const plan = await planWindow(model, wanted.context, job);
+  // `use --force` settles the window of a model that does not fit.
+  if (plan.fit === "too-big" && !settled) throw tooBig(name, plan);
+  const loaded = await confirmLoaded(name, plan, { ...job, keepWindow: wanted.context !== undefined });
+  const until = loaded.context < plan.context ? Date.now() + DAY_MS : undefined;
+  settleWindow(name, wanted.context, { context: loaded.context, confirmedWith, until });
+  return { ...loaded, name };
+}
