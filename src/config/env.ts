@@ -1,7 +1,8 @@
 /** The environment. Every other folder reads it from here. */
 export const env: Readonly<NodeJS.ProcessEnv> = process.env;
 
-const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?)(_|$)/i;
+const SECRET_NAME =
+  /(^|[_-])(API_?KEYS?|KEY|PAT|AUTHORIZATION)([_-]|$)|(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?)([_-]|$)/i;
 
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name) && !/^GIT_CONFIG_KEY_\d+$/.test(name);

@@ -14,6 +14,8 @@ export interface Ruling {
   reason: string;
   /** Whether a command, if it runs, runs in the sandbox. */
   sandboxed: boolean;
+  /** The sandbox keeps the project read-only too. */
+  readOnly?: boolean;
   /** The narrow rules that "always allow" would store; empty when that is not offered. */
   remember: string[];
 }

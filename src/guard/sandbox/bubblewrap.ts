@@ -1,0 +1,114 @@
+// Each command gets mounts of its own, inside one network and process list that last as long as the sandbox. So a
+// server that one command starts is there for the next, and ending the keeper of those namespaces ends everything.
+import { spawn } from "node:child_process";
+import { readdirSync, statSync } from "node:fs";
+import type { Socket } from "node:net";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { SatyrnError } from "../../base/errors.ts";
+import { findProgram, start } from "../../base/process.ts";
+import { runtimePath } from "../../config/paths.ts";
+import type { Backend, Confinement } from "./backend.ts";
+
+/** Where `setup` puts bubblewrap on a system that has none. */
+export const bubblewrapFolder = () => runtimePath("bubblewrap");
+
+export function findBubblewrap(): string | undefined {
+  return findProgram("bwrap") ?? findProgram(join(bubblewrapFolder(), "bin", "bwrap"));
+}
+
+interface Keeper {
+  pid: number;
+  alive(): boolean;
+  end(): Promise<void>;
+}
+
+function startKeeper(bwrap: string, namespaces: readonly string[]): Promise<Keeper | undefined> {
+  const args = [...namespaces, "--die-with-parent", "--dev-bind", "/", "/", "--proc", "/proc", "--info-fd", "2"];
+  const child = spawn(bwrap, [...args, "/bin/sh", "-c", "echo; read _"], { cwd: "/", env: {}, detached: true });
+  const exited = new Promise<undefined>((done) => child.on("exit", () => done(undefined)).on("error", () => done(undefined)));
+  const ready = new Promise((done) => child.stdout.once("data", done));
+  const named = new Promise<number>((done) => {
+    let info = "";
+    child.stderr.on("data", (chunk) => {
+      info += chunk;
+      const pid = /"child-pid": (\d+)\D/.exec(info)?.[1];
+      if (pid) done(Number(pid));
+    });
+  });
+  const alive = () => child.exitCode === null && child.signalCode === null;
+  const keeper = Promise.all([named, ready]).then(([pid]): Keeper => {
+    for (const handle of [child, ...(child.stdio as Socket[])]) handle.unref();
+    async function end() {
+      if (!alive()) return;
+      child.ref();
+      child.stdin.end();
+      await exited;
+    }
+    return { pid, alive, end };
+  });
+  return Promise.race([keeper, exited]);
+}
+
+function mounts({ layout, scratch }: Confinement): string[] {
+  const sealed: string[] = [];
+  const args = layout.flatMap(([path, access]) => {
+    if (access === "private") return ["--bind", join(scratch, "tmp"), path];
+    if (access !== "hidden") return [access === "write" ? "--bind-try" : "--ro-bind-try", path, path];
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats?.isDirectory()) return stats ? ["--ro-bind", join(scratch, "hidden"), path] : [];
+    sealed.push("--remount-ro", path);
+    return ["--tmpfs", path];
+  });
+  return [...args, ...sealed];
+}
+
+async function failureOf([file = "", ...args]: readonly string[]): Promise<string | undefined> {
+  const child = start(file, [...args, "/bin/sh", "-c", ":"], { env: {}, cwd: "/" });
+  const [message, { exitCode, error }] = await Promise.all([text(child.stderr), child.exited]);
+  return exitCode === 0 ? undefined : message.trim() || error?.message || "it failed";
+}
+
+export async function openBubblewrap(folder: string, network: boolean): Promise<Backend> {
+  const bwrap = findBubblewrap();
+  if (!bwrap) throw new SatyrnError("bubblewrap is not installed");
+  // In a user namespace, root could not write a project that belongs to someone else.
+  const asRoot = process.getuid?.() === 0 && statSync(folder).uid !== 0;
+  const kinds = ["pid", "ipc", ...(network ? [] : ["net"]), ...(asRoot ? [] : ["user"])];
+  const namespaces = kinds.map((kind) => `--unshare-${kind}`);
+  const powers = ["--cap-drop", "ALL", ...(asRoot ? ["--cap-add", "CAP_DAC_OVERRIDE"] : ["--unshare-user"])];
+  const confined = [bwrap, "--die-with-parent", "--new-session", ...powers, "--ro-bind", "/", "/", "--dev", "/dev"];
+  const alone = [...confined, ...namespaces, "--proc", "/proc", "--remount-ro", "/proc"];
+
+  const nsenter = findProgram("nsenter");
+  let keeper = nsenter ? await startKeeper(bwrap, namespaces) : undefined;
+  const entry = () => {
+    if (!nsenter || !keeper) return alone;
+    const joined = [...kinds, "mount"].map((kind) => `--${kind}`);
+    return [nsenter, "--target", String(keeper.pid), ...joined, "--preserve-credentials", ...confined];
+  };
+  // Where namespaces cannot be joined, each command gets its own.
+  if (keeper && (await failureOf(entry()))) {
+    await keeper.end();
+    keeper = undefined;
+  }
+  const failure = keeper ? undefined : await failureOf(alone);
+  if (failure) throw new SatyrnError(`bubblewrap cannot run here (${failure})`);
+
+  return {
+    async prefix(confinement) {
+      if (keeper && !keeper.alive()) keeper = await startKeeper(bwrap, namespaces);
+      const variables = Object.entries({ ...confinement.env, TMPDIR: "/tmp" }).flatMap((pair) => ["--setenv", ...pair]);
+      return [...entry(), ...mounts(confinement), ...variables, "--chdir", confinement.cwd, "--"];
+    },
+    busy() {
+      try {
+        // The keeper is the first two.
+        return !!keeper && readdirSync(`/proc/${keeper.pid}/root/proc`).filter((name) => /^\d/.test(name)).length > 2;
+      } catch {
+        return keeper?.alive() ?? false;
+      }
+    },
+    close: async () => keeper?.end(),
+  };
+}
