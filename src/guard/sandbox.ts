@@ -124,7 +124,10 @@ export function openSandbox(options: SandboxOptions): Sandbox {
       const writable = [...absolute(options.writable), cache];
       const wanted = { folder, readOnly, writable, readable: absolute([...(options.readable ?? []), ...readable]) };
       const layout = layoutOf(wanted, scanner);
-      return [...(await ready.prefix({ layout, cwd: realPath(cwd), scratch: scratch.path, env: variables(cache) })), ...argv];
+      return [
+        ...(await ready.prefix({ layout, cwd: realPath(cwd), scratch: scratch.path, env: variables(cache) })),
+        ...argv,
+      ];
     },
     settle() {
       if (!opened?.busy()) placeholders.release();

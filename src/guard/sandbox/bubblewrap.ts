@@ -26,7 +26,9 @@ interface Keeper {
 function startKeeper(bwrap: string, namespaces: readonly string[]): Promise<Keeper | undefined> {
   const args = [...namespaces, "--die-with-parent", "--dev-bind", "/", "/", "--proc", "/proc", "--info-fd", "2"];
   const child = spawn(bwrap, [...args, "/bin/sh", "-c", "echo; read _"], { cwd: "/", env: {}, detached: true });
-  const exited = new Promise<undefined>((done) => child.on("exit", () => done(undefined)).on("error", () => done(undefined)));
+  const exited = new Promise<undefined>((done) =>
+    child.on("exit", () => done(undefined)).on("error", () => done(undefined)),
+  );
   const ready = new Promise((done) => child.stdout.once("data", done));
   const named = new Promise<number>((done) => {
     let info = "";
@@ -38,7 +40,7 @@ function startKeeper(bwrap: string, namespaces: readonly string[]): Promise<Keep
   });
   const alive = () => child.exitCode === null && child.signalCode === null;
   const keeper = Promise.all([named, ready]).then(([pid]): Keeper => {
-    for (const handle of [child, ...(child.stdio as Socket[])]) handle.unref();
+    for (const handle of [child, child.stdin, child.stdout, child.stderr]) (handle as Socket).unref();
     async function end() {
       if (!alive()) return;
       child.ref();

@@ -1,0 +1,93 @@
+import { dirname, isAbsolute, resolve } from "node:path";
+import picomatch from "picomatch";
+import { RULE } from "../config/schema/guard.ts";
+import { expandHome, realPath } from "./paths.ts";
+
+export type Verdict = "allow" | "ask" | "deny";
+
+interface Rule {
+  verdict: Verdict;
+  text: string;
+  tool: string;
+  pattern: string | undefined;
+}
+
+/** Tests a rule's pattern. A rule that restricts is `strict`, and is read widely. */
+export type Matcher = (pattern: string, strict: boolean) => boolean;
+
+/** Whether `text` fits a pattern in which `*` stands for anything. */
+export function fits(pattern: string, text: string): boolean {
+  const [first = "", ...rest] = pattern.split("*");
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  let at = first.length;
+  for (const piece of rest) {
+    const found = text.indexOf(piece, at);
+    if (found < 0) return false;
+    at = found + piece.length;
+  }
+  return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
+}
+
+export function commandMatcher(text: string, spellings: readonly string[]): Matcher {
+  return (pattern, strict) => {
+    const start = pattern.replace(/[ :]\*$/, "");
+    const open = strict || start !== pattern;
+    return (strict ? [text, ...spellings] : [text]).some((line) => fits(start, line) || (open && fits(`${start} *`, line)));
+  };
+}
+
+const slashed = (path: string) => (process.platform === "win32" ? path.replaceAll("\\", "/") : path);
+export const literalGlob = (path: string) => slashed(path).replace(/[*?[\]{}()!+@|"]/g, "\\$&");
+
+/** As in .gitignore, a pattern with no slash matches at any depth, and a folder's pattern covers all that it holds. */
+export function pathMatcher(named: string, real: string, bases: readonly string[]): Matcher {
+  return (written, strict) => {
+    const pattern = expandHome(written).replace(/(?<=.)\/$/, "");
+    const { base, glob } = picomatch.scan(pattern, { unescape: true });
+    const starts = isAbsolute(pattern) ? ["/"] : bases;
+    const globs = starts.flatMap((start) =>
+      pattern.includes("/")
+        ? [resolve(start, base), realPath(resolve(start, base))].map((fixed) => [literalGlob(fixed), glob].filter(Boolean).join("/"))
+        : `${strict ? "" : `${literalGlob(start)}/`}**/${pattern}`,
+    );
+    const matches = picomatch(globs, { dot: true, nocase: strict });
+    const covers = (path: string): boolean => matches(slashed(path)) || (path !== dirname(path) && covers(dirname(path)));
+    return covers(real) || (strict && covers(resolve(named)));
+  };
+}
+
+/** A pattern is a host such as `*.python.org`, or the start of a URL. */
+export function urlMatcher(address: string): Matcher {
+  return (pattern) => {
+    if (!URL.canParse(address)) return false;
+    const url = new URL(address);
+    const [, scheme, host = "", path = ""] = /^(?:domain:)?(?:(\w+:)\/\/)?([^/]*)(.*)$/s.exec(pattern) ?? [];
+    const hosts = [url.host, url.hostname.replace(/\.$/, "")];
+    return (
+      (!scheme || scheme === url.protocol) &&
+      hosts.some((name) => fits(host.toLowerCase(), name)) &&
+      fits(`${path}*`, url.pathname + url.search)
+    );
+  };
+}
+
+export class Rules {
+  private readonly rules: Rule[] = [];
+
+  add(verdict: Verdict, texts: readonly string[]): void {
+    for (const text of texts) {
+      const [, tool = "", pattern] = RULE.exec(text) ?? [];
+      this.rules.push({ verdict, text, tool: tool.toLowerCase(), pattern: pattern?.trim() });
+    }
+  }
+
+  /** The strictest rule that names one of `tools` and whose pattern, if it has one, matches. */
+  find(tools: readonly string[], matches: Matcher): Rule | undefined {
+    const named = this.rules.filter(({ tool }) =>
+      tools.some((name) => fits(tool, name.toLowerCase()) || fits(`${tool}__*`, name.toLowerCase())),
+    );
+    const found = named.filter(({ pattern, verdict }) => !pattern || matches(pattern, verdict !== "allow"));
+    return found.find(({ verdict }) => verdict === "deny") ?? found.find(({ verdict }) => verdict === "ask") ?? found[0];
+  }
+}
