@@ -35,6 +35,15 @@ export function trust(folder: string): void {
   decide(folder, { ...decisionsOn(folder), trusted: true });
 }
 
+/** Records a "no", so that the question is not asked again. */
+export function decline(folder: string): void {
+  decide(folder, { ...decisionsOn(folder), trusted: false });
+}
+
+export function isDecided(folder: string): boolean {
+  return decisionsOn(folder).trusted !== undefined;
+}
+
 /** Takes back trust and the stored rules. False when there were none. */
 export function distrust(folder: string): boolean {
   const known = projectOf(folder) in projects();

@@ -33,6 +33,11 @@ export function expandHome(path: string): string {
   return path.replace(/^~(?=$|[\\/])/, () => homedir());
 }
 
+/** Paths as the settings give them: absolute, from the home folder, or from the project. */
+export function settingPaths(folder: string, paths: readonly string[] = []): string[] {
+  return paths.map((path) => realPath(resolve(folder, expandHome(path))));
+}
+
 /** The folders in which git keeps the repository that holds `folder`: two for a worktree. */
 export function gitFolders(folder: string): string[] {
   const root = repositoryRoot(folder);

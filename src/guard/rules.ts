@@ -33,7 +33,9 @@ export function commandMatcher(text: string, spellings: readonly string[]): Matc
   return (pattern, strict) => {
     const start = pattern.replace(/[ :]\*$/, "");
     const open = strict || start !== pattern;
-    return (strict ? [text, ...spellings] : [text]).some((line) => fits(start, line) || (open && fits(`${start} *`, line)));
+    return (strict ? [text, ...spellings] : [text]).some(
+      (line) => fits(start, line) || (open && fits(`${start} *`, line)),
+    );
   };
 }
 
@@ -48,11 +50,14 @@ export function pathMatcher(named: string, real: string, bases: readonly string[
     const starts = isAbsolute(pattern) ? ["/"] : bases;
     const globs = starts.flatMap((start) =>
       pattern.includes("/")
-        ? [resolve(start, base), realPath(resolve(start, base))].map((fixed) => [literalGlob(fixed), glob].filter(Boolean).join("/"))
+        ? [resolve(start, base), realPath(resolve(start, base))].map((fixed) =>
+            [literalGlob(fixed), glob].filter(Boolean).join("/"),
+          )
         : `${strict ? "" : `${literalGlob(start)}/`}**/${pattern}`,
     );
     const matches = picomatch(globs, { dot: true, nocase: strict });
-    const covers = (path: string): boolean => matches(slashed(path)) || (path !== dirname(path) && covers(dirname(path)));
+    const covers = (path: string): boolean =>
+      matches(slashed(path)) || (path !== dirname(path) && covers(dirname(path)));
     return covers(real) || (strict && covers(resolve(named)));
   };
 }
@@ -88,6 +93,8 @@ export class Rules {
       tools.some((name) => fits(tool, name.toLowerCase()) || fits(`${tool}__*`, name.toLowerCase())),
     );
     const found = named.filter(({ pattern, verdict }) => !pattern || matches(pattern, verdict !== "allow"));
-    return found.find(({ verdict }) => verdict === "deny") ?? found.find(({ verdict }) => verdict === "ask") ?? found[0];
+    return (
+      found.find(({ verdict }) => verdict === "deny") ?? found.find(({ verdict }) => verdict === "ask") ?? found[0]
+    );
   }
 }

@@ -1,11 +1,11 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { messageOf, SatyrnError } from "../base/errors.ts";
 import { afterExit } from "../base/family.ts";
 import { env } from "../config/env.ts";
 import { runtimePath } from "../config/paths.ts";
-import { expandHome, realPath } from "./paths.ts";
+import { realPath, settingPaths } from "./paths.ts";
 import type { Backend } from "./sandbox/backend.ts";
 import { openBubblewrap } from "./sandbox/bubblewrap.ts";
 import { layoutOf } from "./sandbox/layout.ts";
@@ -81,7 +81,6 @@ function makeScratch(): { path: string; remove(): void } {
 
 export function openSandbox(options: SandboxOptions): Sandbox {
   const folder = realPath(options.folder);
-  const absolute = (paths: readonly string[] = []) => paths.map((path) => realPath(resolve(folder, expandHome(path))));
   const scanner = new Scanner();
   const placeholders = new Placeholders(folder);
   let opening: Promise<Backend | undefined> | undefined;
@@ -121,8 +120,13 @@ export function openSandbox(options: SandboxOptions): Sandbox {
       const cache = realPath(runtimePath("sandbox-cache"));
       mkdirSync(cache, { recursive: true });
       if (reserve && !readOnly && process.platform === "linux") placeholders.hold();
-      const writable = [...absolute(options.writable), cache];
-      const wanted = { folder, readOnly, writable, readable: absolute([...(options.readable ?? []), ...readable]) };
+      const writable = [...settingPaths(folder, options.writable), cache];
+      const wanted = {
+        folder,
+        readOnly,
+        writable,
+        readable: settingPaths(folder, [...(options.readable ?? []), ...readable]),
+      };
       const layout = layoutOf(wanted, scanner);
       return [
         ...(await ready.prefix({ layout, cwd: realPath(cwd), scratch: scratch.path, env: variables(cache) })),

@@ -7,15 +7,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { SatyrnError } from "../../base/errors.ts";
 import { findProgram, start } from "../../base/process.ts";
-import { runtimePath } from "../../config/paths.ts";
+import { findBubblewrap } from "../../config/bubblewrap.ts";
 import type { Backend, Confinement } from "./backend.ts";
-
-/** Where `setup` puts bubblewrap on a system that has none. */
-export const bubblewrapFolder = () => runtimePath("bubblewrap");
-
-export function findBubblewrap(): string | undefined {
-  return findProgram("bwrap") ?? findProgram(join(bubblewrapFolder(), "bin", "bwrap"));
-}
 
 interface Keeper {
   pid: number;

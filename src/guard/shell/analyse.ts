@@ -38,7 +38,8 @@ const MOST_PARTS = 2000;
 const DEEPEST = 100;
 
 /** Syntax that can set variables or evaluate text as code, so that no proof of harmlessness covers it. */
-const CLEVER = /^(Arithmetic(Expansion|Command|For)|TestCommand|Function|Coproc|Select|For|While|FileDescriptorVariable)$/;
+const CLEVER =
+  /^(Arithmetic(Expansion|Command|For)|TestCommand|Function|Coproc|Select|For|While|FileDescriptorVariable)$/;
 const BRANCHES = /^(If|Elif|Case|CaseItem|For|ArithmeticFor|While|Select|Function)$/;
 const SUBSHELLS = /^(Subshell|CommandExpansion|ProcessSubstitution|ArithmeticCommandExpansion)$/;
 const DEVICES = /^\/dev\/(null|zero|u?random|std(in|out|err)|fd\/\d)$/;
@@ -48,7 +49,8 @@ const SETTERS = /^(read|mapfile|readarray|getopts|unset|printf|let)$/;
 class TooMuch extends Error {}
 
 const written = (args: readonly Arg[]) => args.map(({ text, known }) => (known ? shellQuote(text) : text)).join(" ");
-const union = (...lists: (readonly string[])[]) => (lists.some((list) => list.length === 0) ? [] : [...new Set(lists.flat())]);
+const union = (...lists: (readonly string[])[]) =>
+  lists.some((list) => list.length === 0) ? [] : [...new Set(lists.flat())];
 
 class Walk implements Analysis {
   readonly parts: Part[] = [];
@@ -65,16 +67,22 @@ class Walk implements Analysis {
       this.add({ text: "shell logic" });
     }
     this.enter(node);
-    const forked = (node.type === "Pipeline" && node.commands.length > 1) || (node.type === "Statement" && node.background);
+    const forked =
+      (node.type === "Pipeline" && node.commands.length > 1) || (node.type === "Statement" && node.background);
     if (forked || SUBSHELLS.test(node.type)) this.folders = before;
     else if (BRANCHES.test(node.type)) this.folders = union(before, this.folders);
     this.depth--;
   };
 
   private enter(node: SyntaxNode): void {
-    if (node.type === "Script" && node.errors?.[0]) this.doubts.push(`it is not valid shell: ${node.errors[0].message}`);
+    if (node.type === "Script" && node.errors?.[0])
+      this.doubts.push(`it is not valid shell: ${node.errors[0].message}`);
     if ("script" in node && !node.script) this.doubts.push("a substitution in it could not be read");
-    if (node.type === "For") this.assign(node.name.value, node.wordlist?.flatMap((word) => expand(word, this)));
+    if (node.type === "For")
+      this.assign(
+        node.name.value,
+        node.wordlist?.flatMap((word) => expand(word, this)),
+      );
     if (node.type === "Redirect") this.redirect(node);
 
     if (node.type === "AndOr") this.chain(node.commands, node.operators);
@@ -126,7 +134,10 @@ class Walk implements Analysis {
   }
 
   private assignment({ name, value, append, index }: Assignment): void {
-    this.assign(name, value.type === "Word" && !append && !index && !/[*?[]/.test(value.text) ? expand(value, this) : undefined);
+    this.assign(
+      name,
+      value.type === "Word" && !append && !index && !/[*?[]/.test(value.text) ? expand(value, this) : undefined,
+    );
   }
 
   private redirect({ operator, target }: Redirect): void {
@@ -139,7 +150,9 @@ class Walk implements Analysis {
 
   private command(node: Command): void {
     const words = node.name ? [node.name, ...node.args] : [];
-    const args = words.flatMap((word) => (word.type === "Word" ? expand(word, this) : { text: word.text, known: false }));
+    const args = words.flatMap((word) =>
+      word.type === "Word" ? expand(word, this) : { text: word.text, known: false },
+    );
     const settings = node.prefix.filter((item) => item.type === "Assignment");
     for (const item of node.name ? node.args : settings) if (item.type === "Assignment") this.assignment(item);
     const prefix = settings.map(({ text }) => text).join(" ");
@@ -155,7 +168,8 @@ class Walk implements Analysis {
 
   private inputOf({ redirects }: Command): Arg | undefined {
     const input = redirects.findLast(({ operator }) => operator.startsWith("<"));
-    if (input?.type === "HereDoc") return { text: input.body.text, known: !!input.delimiter?.quoted || !/[$`\\]/.test(input.body.text) };
+    if (input?.type === "HereDoc")
+      return { text: input.body.text, known: !!input.delimiter?.quoted || !/[$`\\]/.test(input.body.text) };
     return input?.type === "HereString" && input.target ? expand(input.target, this)[0] : undefined;
   }
 
@@ -195,7 +209,9 @@ class Walk implements Analysis {
     const followed = builtin !== "popd" && target?.known && more.length === 0 && !/^([-+]\d*)$/.test(target.text);
     const next = followed ? this.folders.map((folder) => resolve(folder, target.text)) : [];
     const made = (folder: string) =>
-      this.parts.some(({ args, touched }) => args[0]?.text === "mkdir" && touched.some(({ path }) => resolve(path ?? "") === folder));
+      this.parts.some(
+        ({ args, touched }) => args[0]?.text === "mkdir" && touched.some(({ path }) => resolve(path ?? "") === folder),
+      );
     // When cd fails, what follows it runs where the shell already was.
     this.folders = next.every((folder) => isFolder(folder) || made(folder)) ? next : union(this.folders, next);
     return { readOnly: builtin === "cd" && args.length === 1 };
@@ -208,7 +224,9 @@ export function analyse(command: string, folder: string): Analysis {
     if (command.length > LONGEST_COMMAND) throw new TooMuch();
     walk.visit(parse(command));
   } catch (error) {
-    walk.doubts.push(error instanceof TooMuch ? "it is too long or too deeply nested to judge" : "it could not be read");
+    walk.doubts.push(
+      error instanceof TooMuch ? "it is too long or too deeply nested to judge" : "it could not be read",
+    );
   }
   return { parts: walk.parts, doubts: walk.doubts };
 }

@@ -15,9 +15,14 @@ const CHANGING = set(
     "replace reset restore revert rm switch update-index update-ref",
 );
 
-const lists = (...words: string[]) => ({ operands: [verb] }: Parsed) => words.includes(verb?.text ?? "");
+const lists =
+  (...words: string[]) =>
+  ({ operands: [verb] }: Parsed) =>
+    words.includes(verb?.text ?? "");
 const listsNames = ({ operands, options, has }: Parsed) =>
-  options.every(({ name }) => /^(-[arvln]|--(all|list|remotes|verbose|show-current|merged|contains|sort))$/.test(name)) &&
+  options.every(({ name }) =>
+    /^(-[arvln]|--(all|list|remotes|verbose|show-current|merged|contains|sort))$/.test(name),
+  ) &&
   (operands.length === 0 || has("-l", "--list", "--merged", "--contains"));
 
 /** Subcommands that change the repository unless this test passes. */
@@ -29,14 +34,26 @@ const MIXED = new Map<string, (parsed: Parsed) => boolean>([
   ["submodule", lists("", "status")],
   ["remote", lists("", "get-url")],
   ["reflog", (parsed) => !lists("expire", "delete", "drop", "write")(parsed)],
-  ["config", ({ operands, options, has }) =>
-    has("--get", "--list", "-l") || (operands.length === 1 && options.length === 0 && !!operands[0]?.text.includes("."))],
+  [
+    "config",
+    ({ operands, options, has }) =>
+      has("--get", "--list", "-l") ||
+      (operands.length === 1 && options.length === 0 && !!operands[0]?.text.includes(".")),
+  ],
 ]);
 
 /** Options that run a program, write a file or read one from anywhere. */
 const UNSAFE_OPTIONS = [
   ...["--output", "--ext-diff", "--textconv", "--filters", "--open-files-in-pager", "-O", "--show-signature", "--help"],
-  ...["--no-index", "--untracked", "--contents", "--file", "--exclude-from", "--ignore-revs-file", "--pathspec-from-file"],
+  ...[
+    "--no-index",
+    "--untracked",
+    "--contents",
+    "--file",
+    "--exclude-from",
+    "--ignore-revs-file",
+    "--pathspec-from-file",
+  ],
 ];
 
 const RUNS_A_PROGRAM =
@@ -66,7 +83,11 @@ function subcommand(name: string, args: Arg[]): Behaviour {
   const paths = parsed.operands.map((arg) => ({ ...arg, text: arg.text.replace(/^[^:]*:/, "") }));
   return {
     readOnly: !parsed.has(...UNSAFE_OPTIONS) && name !== "submodule" && !(name === "config" && parsed.has("-f")),
-    uses: [...uses(shows ? "history" : "list", [HERE]), ...uses("read", shows ? paths : []), ...uses("write", parsed.values("--output"))],
+    uses: [
+      ...uses(shows ? "history" : "list", [HERE]),
+      ...uses("read", shows ? paths : []),
+      ...uses("write", parsed.values("--output")),
+    ],
   };
 }
 
@@ -75,12 +96,17 @@ export const git: Describe = (args, folders) => {
   const [name, ...rest] = operands;
   if (!name) return { readOnly: options.every((option) => option.name === "--version") };
   const behaviour = subcommand(name.text, rest);
-  const moved = (arg: Arg) => values("-C").reduceRight((path, { text, known }) => ({ text: under(text || ".", path.text), known: known && path.known }), arg);
+  const moved = (arg: Arg) =>
+    values("-C").reduceRight(
+      (path, { text, known }) => ({ text: under(text || ".", path.text), known: known && path.known }),
+      arg,
+    );
   const plain = options.every((option) => ["-C", "-P", "--no-pager", "--no-optional-locks"].includes(option.name));
   const aliased = values("-c", "--config-env").some(({ text }) => /^alias\./i.test(text));
   return {
     ...behaviour,
-    readOnly: behaviour.readOnly && plain && !folders.some((folder) => runsPrograms(realPath(under(folder, moved(HERE).text)))),
+    readOnly:
+      behaviour.readOnly && plain && !folders.some((folder) => runsPrograms(realPath(under(folder, moved(HERE).text)))),
     uses: behaviour.uses?.map((use) => ({ ...use, arg: moved(use.arg) })),
     doubt: aliased || !name.known ? "satyrn cannot tell what git will do" : behaviour.doubt,
     plainly: operands,

@@ -38,7 +38,10 @@ function searcher(valued: string, unsafe: string, alwaysDeep = false): Describe 
     const parsed = parseArgs(args, `-e -f -m -A -B -C --regexp --context --max-count ${valued}`);
     const paths = parsed.operands.slice(parsed.has("-e", "-f", "--regexp", "--files") ? 0 : 1);
     const deep = alwaysDeep || parsed.has("-r", "-R", "-d", "--recursive");
-    const read = [...uses("read", parsed.values("-f")), ...(deep ? uses("search", orHere(paths)) : uses("read", paths))];
+    const read = [
+      ...uses("read", parsed.values("-f")),
+      ...(deep ? uses("search", orHere(paths)) : uses("read", paths)),
+    ];
     return { readOnly: harmless(parsed, unsafe), uses: read };
   };
 }
@@ -53,7 +56,10 @@ const sed: Describe = (args) => {
   if (parsed.has("-i", "-I", "--in-place")) return { uses: uses("write", files) };
   // sed can also write files and run programs; these scripts only print lines or substitute in them.
   const prints = /^((\d+|\$|\/[^/\\[\n]*\/)(,(\d+|\$|\/[^/\\[\n]*\/))?[pdq]|s\/[^/\\[\n]*\/[^/\\\n]*\/[gip]*)$/;
-  return { readOnly: harmless(parsed, "-f") && scripts.every(({ text }) => prints.test(text)), uses: uses("read", files) };
+  return {
+    readOnly: harmless(parsed, "-f") && scripts.every(({ text }) => prints.test(text)),
+    uses: uses("read", files),
+  };
 };
 
 /** For a program whose first operand is its own script. */
@@ -115,7 +121,10 @@ const find: Describe = (all) => {
   const written = after(/^-(fprint[0f]?|fls)$/);
   return {
     readOnly: !deletes && written.length === 0 && !words.includes("-files0-from"),
-    uses: [...starts.map((arg) => ({ touch: deletes ? "delete" : "list", arg, only }) as const), ...uses("write", written)],
+    uses: [
+      ...starts.map((arg) => ({ touch: deletes ? "delete" : "list", arg, only }) as const),
+      ...uses("write", written),
+    ],
     runs: filled,
   };
 };
@@ -158,9 +167,14 @@ const joined = (args: Arg[]): Arg => ({
 const each = (names: string, describe: Describe) => list(names).map((name) => [name, describe] as const);
 
 const PROGRAMS = new Map<string, Describe>([
-  ...each("echo true false : pwd whoami id uname nproc basename dirname seq sleep tr which type exit", () => ({ readOnly: true })),
+  ...each("echo true false : pwd whoami id uname nproc basename dirname seq sleep tr which type exit", () => ({
+    readOnly: true,
+  })),
   // These builtins can be made to assign to a variable, and an array index in its name is run as code.
-  ["printf", ([format]) => ({ readOnly: !!format?.known && !format.text.startsWith("-") && !/%[^a-z%]*l*n/.test(format.text) })],
+  [
+    "printf",
+    ([format]) => ({ readOnly: !!format?.known && !format.text.startsWith("-") && !/%[^a-z%]*l*n/.test(format.text) }),
+  ],
   ...each("test [", (args) => ({ readOnly: args.every(({ text, known }) => known && !/^-[vR]$/.test(text)) })),
   ["date", (args) => ({ readOnly: args.every(({ text }) => /^(\+|-u$|-I)/.test(text)) })],
   ...each("ls stat realpath readlink df", looker("list")),
@@ -174,17 +188,22 @@ const PROGRAMS = new Map<string, Describe>([
   ["sort", looker("read", "-k -t", "-o -T")],
   ["uniq", (args) => (parseArgs(args).operands.length > 1 ? {} : looker("read")(args, []))],
   // Given folders, diff reads through the links in them.
-  ["diff", (args, folders) => ({
-    ...looker("read", "-U", "-X -l")(args, folders),
-    ...(folders.some((folder) => args.some(({ text }) => isFolder(under(folder, text)))) && { readOnly: false }),
-  })],
+  [
+    "diff",
+    (args, folders) => ({
+      ...looker("read", "-U", "-X -l")(args, folders),
+      ...(folders.some((folder) => args.some(({ text }) => isFolder(under(folder, text)))) && { readOnly: false }),
+    }),
+  ],
   ...each("less more base64 xxd hexdump", changer("read")),
   ...each("grep egrep fgrep", grep),
   ["rg", searcher("-g -t -T -r -M -j -d -E --glob --type --max-depth", "-L -z", true)],
   ["sed", sed],
   ...each("awk gawk", scripted("-F -v")),
   ["jq", scripted("")],
-  ...each("source .", ([file = HERE]) => (file.text.startsWith("<(") ? { runsInput: true } : { uses: uses("read", [file]) })),
+  ...each("source .", ([file = HERE]) =>
+    file.text.startsWith("<(") ? { runsInput: true } : { uses: uses("read", [file]) },
+  ),
   ["find", find],
   ["git", git],
   ...each("rm unlink shred rimraf", changer("delete")),
@@ -196,10 +215,20 @@ const PROGRAMS = new Map<string, Describe>([
   ["cp", copier("read")],
   ["mv", copier("move")],
   ["ln", copier("list")],
-  ["dd", (args) => ({
-    uses: args.filter(({ text }) => /^[io]f=/.test(text)).flatMap((arg) => uses(arg.text[0] === "i" ? "read" : "write", [{ ...arg, text: arg.text.slice(3) }])),
-  })],
-  ["rsync", (args) => ({ uses: args.some(({ text }) => text.startsWith("--del")) ? uses("delete", parseArgs(args).operands.slice(-1)) : [] })],
+  [
+    "dd",
+    (args) => ({
+      uses: args
+        .filter(({ text }) => /^[io]f=/.test(text))
+        .flatMap((arg) => uses(arg.text[0] === "i" ? "read" : "write", [{ ...arg, text: arg.text.slice(3) }])),
+    }),
+  ],
+  [
+    "rsync",
+    (args) => ({
+      uses: args.some(({ text }) => text.startsWith("--del")) ? uses("delete", parseArgs(args).operands.slice(-1)) : [],
+    }),
+  ],
   ["timeout", wrapper("-s -k --signal --kill-after", 1)],
   ["nice", wrapper("-n")],
   ["time", wrapper("-f -o", 0, "-o")],
@@ -208,7 +237,10 @@ const PROGRAMS = new Map<string, Describe>([
   ["builtin", wrapper()],
   ["command", (args) => (/^-[vV]$/.test(args[0]?.text ?? "") ? { readOnly: true } : wrapper()(args, []))],
   ...each("nohup setsid busybox npx", (args) => ({ runs: [parseArgs(args, "", true).operands] })),
-  ...each("sudo doas", (args) => ({ runs: [parseArgs(args, "-u -g -C -p", true).operands], doubt: "it asks for another user's rights" })),
+  ...each("sudo doas", (args) => ({
+    runs: [parseArgs(args, "-u -g -C -p", true).operands],
+    doubt: "it asks for another user's rights",
+  })),
   ["env", env],
   ["xargs", xargs],
   ...each("sh bash dash zsh ksh", shell),
