@@ -42,6 +42,19 @@ function tidy(began: number, keep: readonly string[]): void {
   }
 }
 
+/** Makes the model from converted weights in the store, with its template and sampling. */
+export async function dressWeights(entry: CatalogEntry, weights: string, job: Job): Promise<Manifest> {
+  const { template: file, stop } = entry.convert ?? {};
+  const template = file && readFileSync(configPath("templates", file), "utf8");
+  const recipe = {
+    model: entry.name,
+    files: { "model.gguf": weights },
+    template,
+    parameters: { ...entry.sampling, stop },
+  };
+  return createModel((await ensureServer(job)).url, recipe, job.signal);
+}
+
 /** Builds a catalog model from its publisher's pinned files on Hugging Face. */
 export async function convertModel(entry: CatalogEntry, pin: PinnedRepository, options: Job): Promise<Manifest> {
   const { progress, signal } = options;
@@ -60,13 +73,7 @@ export async function convertModel(entry: CatalogEntry, pin: PinnedRepository, o
     progress?.note(`Converting ${entry.name}; this can take a few minutes.`);
     const draft = await createModel(url, { model: DRAFT, files, quantize: recipe.quantize }, signal);
     const weights = await corrected(draft, recipe, signal);
-    const template = recipe.template && readFileSync(configPath("templates", recipe.template), "utf8");
-    const parameters = { ...entry.sampling, stop: recipe.stop };
-    const manifest = await createModel(
-      url,
-      { model: entry.name, files: { "model.gguf": weights }, template, parameters },
-      signal,
-    );
+    const manifest = await dressWeights(entry, weights, options);
     finished = true;
     return manifest;
   } finally {

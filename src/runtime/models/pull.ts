@@ -9,7 +9,7 @@ import { fetchBlobs, type RemoteBlob } from "./blobs.ts";
 import { borrowManifest } from "./borrow.ts";
 import { convertModel } from "./convert.ts";
 import { ollamaVersion } from "./here.ts";
-import { type Manifest, parseManifest, weightsOf } from "./manifest.ts";
+import { type Blob, type Manifest, parseManifest, sha256Of, weightsOf } from "./manifest.ts";
 import { formatName, parseName, shortName } from "./names.ts";
 import { obstacleTo } from "./needs.ts";
 import { blobUrl, fetchManifest } from "./registry.ts";
@@ -28,8 +28,20 @@ export interface PullOptions extends Job {
 
 type Pulled = Pick<store.Receipt, "source" | "from"> & { manifest: Manifest };
 
+/** The manifests that a tag may have: the one that it had when it was pulled, and those in pins.toml. */
+export function pinsOf(name: string): string[] {
+  const receipt = store.readReceipt(name);
+  const shipped = modelPins().models[findEntry(name)?.name ?? ""] ?? [];
+  return receipt?.source === "registry" ? [sha256Of(receipt.manifest), ...shipped] : shipped;
+}
+
 /** Lets `found` pass when it is pinned, when nothing is, or when the person accepts it. */
-async function checkPin(name: string, pinned: readonly string[], found: string, options: PullOptions): Promise<void> {
+export async function checkPin(
+  name: string,
+  pinned: readonly string[],
+  found: string,
+  options: PullOptions,
+): Promise<void> {
   if (pinned.length === 0 || pinned.includes(found)) return;
   if (options.accept?.toLowerCase().replace(/^sha256:/, "") === found) return;
   const moved = `${shortName(name)} has changed upstream since it was pinned.\n  pinned ${pinned[0]}\n  now    ${found}`;
@@ -37,8 +49,8 @@ async function checkPin(name: string, pinned: readonly string[], found: string, 
   throw new SatyrnError(moved, `To accept and record it, run this again with: --accept-digest ${found}`);
 }
 
-export function registryBlobs(name: string, manifest: Manifest): RemoteBlob[] {
-  return manifest.blobs.map((blob) => ({
+export function registryBlobs(name: string, blobs: readonly Blob[]): RemoteBlob[] {
+  return blobs.map((blob) => ({
     ...blob,
     name: blob.kind === "model" ? shortName(name) : `${shortName(name)} (${blob.kind})`,
     urls: [blobUrl(parseName(name), blob.sha256)],
@@ -63,16 +75,15 @@ function cannotRun(name: string, obstacle: string): SatyrnError {
   );
 }
 
-async function fromRegistry(name: string, entry: CatalogEntry | undefined, options: PullOptions): Promise<Pulled> {
-  const recorded = parseManifest(store.readReceipt(name)?.manifest ?? "");
-  const pinned = [...(recorded ? [recorded.sha256] : []), ...(modelPins().models[entry?.name ?? ""] ?? [])];
-  const borrowed = recorded || options.accept ? undefined : borrowManifest(pinned);
+async function fromRegistry(name: string, options: PullOptions): Promise<Pulled> {
+  const pinned = pinsOf(name);
+  const borrowed = store.readReceipt(name) || options.accept ? undefined : borrowManifest(pinned);
   const manifest = borrowed ?? (await fetchManifest(parseName(name), pinned, options.signal));
   await checkPin(name, pinned, manifest.sha256, options);
   if (!weightsOf(manifest)) {
     throw new SatyrnError(`${shortName(name)} has no GGUF weights.`, "Pull a GGUF build, such as a -q4_K_M tag.");
   }
-  const blobs = registryBlobs(name, manifest);
+  const blobs = registryBlobs(name, manifest.blobs);
   const [config, layers] = [blobs.slice(0, 1), blobs.slice(1)];
   await fetchBlobs(shortName(name), config, options);
   checkRequirement(name, config[0]?.sha256 ?? "");
@@ -80,10 +91,10 @@ async function fromRegistry(name: string, entry: CatalogEntry | undefined, optio
   return { source: "registry", manifest };
 }
 
-async function fromCatalog(name: string, entry: CatalogEntry, options: PullOptions): Promise<Pulled> {
+export async function fromCatalog(name: string, entry: CatalogEntry, options: PullOptions): Promise<Pulled> {
   checkRunnable(entry, false);
   const pin = modelPins().huggingface[entry.name];
-  if (!pin) return fromRegistry(name, entry, options);
+  if (!pin) return fromRegistry(name, options);
   return { source: "converted", manifest: await convertModel(entry, pin, options) };
 }
 
@@ -135,7 +146,7 @@ export async function pullModel(source: string, options: PullOptions = {}): Prom
     if (entry?.convert && before && store.isComplete(before)) return before;
     let pulled: Pulled;
     if (isFile) pulled = await fromFile(name, source, options);
-    else pulled = entry ? await fromCatalog(name, entry, options) : await fromRegistry(name, undefined, options);
+    else pulled = entry ? await fromCatalog(name, entry, options) : await fromRegistry(name, options);
     install(name, pulled, before?.manifest);
     return store.requireComplete(name);
   });

@@ -82,11 +82,11 @@ export function storedBuilds(store = storePath()): { name: string; manifest: Man
   return tagFiles(store).flatMap(({ name, path }) => buildsAt(path, store).map((manifest) => ({ name, manifest })));
 }
 
-export function installedModels(): InstalledModel[] {
+export function installedModels(store = storePath()): InstalledModel[] {
   const models = new Map<string, InstalledModel>();
-  for (const { name, path } of tagFiles(storePath())) {
+  for (const { name, path } of tagFiles(store)) {
     if (models.has(nameKey(name))) continue;
-    const [manifest] = buildsAt(path, storePath());
+    const [manifest] = buildsAt(path, store);
     models.set(nameKey(name), { name, path, manifest, bytes: totalBytes(manifest?.blobs ?? []) });
   }
   return [...models.values()].sort((a, b) => a.name.localeCompare(b.name));
@@ -122,8 +122,8 @@ export function requireComplete(name: string): InstalledModel & { manifest: Mani
   throw new SatyrnError(`Files of ${shortName(model.name)} are missing or cut short.`, "Run: satyrn verify --repair");
 }
 
-export function receiptPath(name: string): string {
-  return runtimePath("receipts", `${encodeURIComponent(nameKey(name))}.json`);
+export function receiptPath(name: string, runtime = runtimePath()): string {
+  return join(runtime, "receipts", `${encodeURIComponent(nameKey(name))}.json`);
 }
 
 export function readReceipt(name: string): Receipt | undefined {
