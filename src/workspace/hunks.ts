@@ -41,12 +41,8 @@ export function hunks(before: readonly string[], after: readonly string[]): Hunk
 }
 
 /** A copy of `items` with each hunk's range replaced. The hunks are in order, and do not overlap. */
-export function patch<H extends Hunk>(
-  items: readonly string[],
-  changes: readonly H[],
-  replace: (hunk: H) => readonly string[],
-): string[] {
-  const pieces: (readonly string[])[] = [];
+export function patch<T, H extends Hunk>(items: readonly T[], changes: readonly H[], replace: (hunk: H) => T[]): T[] {
+  const pieces: T[][] = [];
   let at = 0;
   for (const hunk of changes) {
     pieces.push(items.slice(at, hunk.from), replace(hunk));

@@ -1,5 +1,5 @@
 // Fits the new text to the place where the old text was found.
-import { type Hunk, hunks } from "../hunks.ts";
+import { type Hunk, hunks, patch } from "../hunks.ts";
 import type { Splice } from "./bytes.ts";
 import { atDepth, depthOf, indentOf, isBlank, opensBlock, reindent, rescale, styleOf } from "./indent.ts";
 import { lineEnd, lineStart, type Range } from "./locate.ts";
@@ -94,36 +94,25 @@ function fitLines(text: string, found: string[], edit: Edit, lead: string | unde
   if (!nestsAlike(anchors)) return undefined;
   const place = placer(text, edit, anchors);
 
-  const fitted: string[] = [];
-  const own = new Map(rows.map((row, at) => [row, real[at] ?? 0]));
-  let row = 0;
-  const quoteUpTo = (end: number) => {
-    for (let previous: number | undefined; row < end; row++) {
-      const at = own.get(row);
-      if (at === undefined) {
-        fitted.push("");
-        continue;
-      }
-      // Between two quoted lines, the blank lines are the file's too.
-      while (previous !== undefined && fitted.at(-1) === "") fitted.pop();
-      for (let next = (previous ?? at - 1) + 1; next <= at; next++) fitted.push(found[next] ?? "");
-      previous = at;
-    }
-  };
-  for (const hunk of hunks(old, now)) {
-    quoteUpTo(hunk.from);
-    now.slice(hunk.start, hunk.end).forEach((line, offset) => {
-      const index = hunk.start + offset;
-      if (isBlank(line)) fitted.push(line);
-      else if (index > 0) fitted.push(place(line, rowFor(hunk, index, old)));
-      else if (lead !== undefined) fitted.push(line.trimStart());
-      else if (depthOf(line) === all[0]?.sent) fitted.push(indentOf(found[0] ?? "") + line.trimStart());
-      else fitted.push(place(line, 0));
-    });
-    row = hunk.to;
+  // What the file has for each old line. Blank lines that only one of them has go with the line above.
+  const quoted = old.map((): string[] => []);
+  rows.forEach((row, at) => {
+    const lines = found.slice(real[at], real[at + 1]);
+    const last = (rows[at + 1] ?? old.length) - 1;
+    for (const [offset, line] of lines.entries()) quoted[Math.min(row + offset, last)]?.push(line);
+  });
+
+  function placeFirst(line: string): string {
+    if (lead !== undefined) return line.trimStart();
+    return depthOf(line) === all[0]?.sent ? indentOf(found[0] ?? "") + line.trimStart() : place(line, 0);
   }
-  quoteUpTo(old.length);
-  return fitted;
+  const written = (hunk: Hunk) =>
+    now.slice(hunk.start, hunk.end).map((line, offset) => {
+      const index = hunk.start + offset;
+      if (isBlank(line)) return [line];
+      return [index === 0 ? placeFirst(line) : place(line, rowFor(hunk, index, old))];
+    });
+  return patch(quoted, hunks(old, now), written).flat();
 }
 
 const newlines = (space: string) => space.split("\n").length - 1;
@@ -144,7 +133,10 @@ export function fitLoose(text: string, range: Range, edit: Edit): Splice | undef
     old: edit.old.slice(head.length).trimEnd(),
     new: edit.new.slice(newHead.length).trimEnd(),
   };
-  const lines = core.new === "" ? [] : fitLines(text, text.slice(start, range.end).split("\n"), core, lead);
+  const found = text.slice(start, range.end);
+  // The new text may have the indentation that the old text lost.
+  if (indentOf(core.old) === "" && before !== "" && indentOf(core.new) === before) core.old = found;
+  const lines = core.new === "" ? [] : fitLines(text, found.split("\n"), core, lead);
   if (!lines) return undefined;
 
   // Line ends around the two texts count only by how far they differ: the file may lack those that the old text has.
@@ -166,11 +158,9 @@ export function fitExact(text: string, range: Range, edit: Edit, keepTabs: boole
   if (before !== "" && isBlank(before) && !isBlank(first)) {
     const depth = depthOf(before + first);
     const whole = isBlank(text.slice(range.end, lineEnd(text, range.end))) || rest.length > 0;
-    // The new text may have the indentation that the old text lost.
-    if (indentOf(first) === "" && indentOf(edit.new) === before) {
-      return { start: range.start - before.length, end: range.end, text: edit.new };
-    }
+    const realigned = indentOf(first) === "" && indentOf(edit.new) === before;
     const relative = indentOf(first) !== "" || !followsAtRealDepth(lines, depth);
+    if (realigned) return { start: range.start - before.length, end: range.end, text: edit.new };
     if (oneLine && relative && (whole || lines.length > 1)) {
       const start = range.start + indentOf(first).length;
       return fitLoose(text, { start, end: start + first.trim().length }, edit);
