@@ -33,9 +33,10 @@ export function downloadPath(artifact: Pick<Artifact, "name" | "sha256">): strin
 /** The path of the artifact's file, just hashed. It is downloaded unless it is there already. */
 export function fetchArtifact(artifact: Artifact, options: Job & { to?: string } = {}): Promise<string> {
   const path = options.to ?? downloadPath(artifact);
+  const job = { ...options, name: artifact.name };
   const work = async () => {
-    if (existsSync(path) && (await hashFile(path, options)) === artifact.sha256) return path;
-    await download(artifact, `${path}.part`, options);
+    if (existsSync(path) && (await hashFile(path, job)) === artifact.sha256) return path;
+    await download(artifact, `${path}.part`, job);
     renameSync(`${path}.part`, path);
     return path;
   };

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, realpathSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { SatyrnError } from "../base/errors.ts";
+import { shellQuote } from "../base/family.ts";
 import { readRecord, readText, writeAtomic, writeRecord } from "../base/files.ts";
 import { env } from "../config/env.ts";
 import { entryPoint, runtimePath } from "../config/paths.ts";
@@ -24,7 +25,7 @@ function defaultFolder(): string {
 }
 
 export function quote(path: string): string {
-  return WINDOWS ? `"${path.replaceAll("%", "%%")}"` : `'${path.replaceAll("'", "'\\''")}'`;
+  return WINDOWS ? `"${path.replaceAll("%", "%%")}"` : shellQuote(path);
 }
 
 /** A script rather than a symbolic link, because the Node that runs satyrn may not be the one on PATH. */

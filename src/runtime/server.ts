@@ -13,7 +13,6 @@ import { versionAt } from "./server-api.ts";
 import { endServer, optionsDigest, readServerRecord, serverLog, spawnServer } from "./server-process.ts";
 
 export { loadedModels, unloadModels } from "./server-api.ts";
-export { modelsFolder } from "./server-env.ts";
 export { serverLog } from "./server-process.ts";
 
 export interface Server {

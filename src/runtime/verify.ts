@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
+import { bubblewrapFolder } from "../config/bubblewrap.ts";
 import { runtimePath } from "../config/paths.ts";
 import { type Artifact, downloadPath, fetchArtifact, installArtifact } from "./artifact.ts";
 import { installFromConda } from "./conda.ts";
@@ -9,7 +10,7 @@ import { hashFile } from "./hash.ts";
 import type { Job } from "./job.ts";
 import { buildFolder, recordedBuild } from "./ollama.ts";
 import { installOllama, ollamaArtifact } from "./ollama-install.ts";
-import { damagedFiles, type Origin, RECEIPT, readReceipt } from "./receipt.ts";
+import { damagedFiles, type Origin, readReceipt } from "./receipt.ts";
 
 export interface Finding {
   name: string;
@@ -20,15 +21,17 @@ export interface Finding {
 
 type Options = Job & { repair?: boolean };
 
-/** The folders of .runtime that hold programs. Elsewhere, a file named like a receipt could be a model's work. */
-const PROGRAM_FOLDERS = ["node", "agents", "sandbox", "tools"];
-
-function installedUnder(folder: string, depth: number): string[] {
-  if (existsSync(join(folder, RECEIPT))) return [folder];
-  if (depth === 0 || !existsSync(folder)) return [];
+function foldersIn(folder: string): string[] {
+  if (!existsSync(folder)) return [];
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !/\.(new|old)$/.test(entry.name))
-    .flatMap((entry) => installedUnder(join(folder, entry.name), depth - 1));
+    .map((entry) => join(folder, entry.name));
+}
+
+/** Only where satyrn installs programs. Elsewhere in .runtime, a file named like a receipt could be a model's work. */
+function programFolders(): string[] {
+  const agents = foldersIn(runtimePath("agents")).map((agent) => join(agent, "program"));
+  return [...foldersIn(runtimePath("node")), bubblewrapFolder(), ...agents, ...agents.flatMap(foldersIn)];
 }
 
 async function mend(finding: Finding, repair: () => Promise<unknown>, options: Options): Promise<Finding> {
@@ -81,7 +84,7 @@ async function verifyProgram(path: string, origin: Origin, options: Options): Pr
 /** Hashes the archives and unpacked files of Ollama and the other programs. A repair fetches only what is bad. */
 export async function verifyPrograms(options: Options): Promise<Finding[]> {
   const findings = await verifyOllama(options);
-  for (const folder of PROGRAM_FOLDERS.flatMap((name) => installedUnder(runtimePath(name), 3))) {
+  for (const folder of programFolders()) {
     const origin = readReceipt(folder)?.origin;
     if (origin) findings.push(...(await verifyProgram(folder, origin, options)));
   }
