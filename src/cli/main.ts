@@ -20,6 +20,12 @@ async function report(error: unknown, debug: boolean): Promise<number> {
   return known ? error.exitCode : EXIT.failed;
 }
 
+async function run(args: string[]): Promise<void> {
+  const named = args[0] === "help" ? args[1] : args[0];
+  const program = await buildProgram((name) => name === named);
+  await program.parseAsync(args, { from: "user" });
+}
+
 export async function main(argv: string[]): Promise<void> {
   // `satyrn models | head` closes the pipe early, which is no failure.
   process.stdout.on("error", (error) => {
@@ -29,9 +35,8 @@ export async function main(argv: string[]): Promise<void> {
   const debug = argv.slice(0, end).includes("--debug");
   const args = argv.filter((arg, index) => index >= 2 && (index >= end || arg !== "--debug"));
   try {
-    const named = args[0] === "help" ? args[1] : args[0];
-    const program = await buildProgram((name) => name === named);
-    await program.parseAsync(args, { from: "user" });
+    if (args.length > 0) await run(args);
+    else await (await import("./overview.ts")).overview(run);
   } catch (error) {
     process.exitCode = await report(error, debug);
   }

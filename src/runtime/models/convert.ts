@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { writeAtomic } from "../../base/files.ts";
 import type { CatalogEntry, Conversion } from "../../config/catalog.ts";
 import type { PinnedRepository } from "../../config/model-pins.ts";
@@ -11,9 +11,10 @@ import { correctHeader } from "./gguf.ts";
 import { type Manifest, sha256Of, weightsOf } from "./manifest.ts";
 import { conversionBytes } from "./needs.ts";
 import { huggingFaceRoot } from "./registry.ts";
-import { blobPath, leftovers, removeTag, storePath } from "./store.ts";
+import { blobPath, dropUnused, leftovers, removeTag, storePath } from "./store.ts";
 
 const DRAFT = "satyrn-import";
+const MARK = "converting";
 
 /** Stores `config.json` with the keys that the converter needs changed, and returns the copy's hash. */
 function amendConfig(sha256: string, changes: Conversion["config"]): string {
@@ -25,20 +26,26 @@ function amendConfig(sha256: string, changes: Conversion["config"]): string {
 async function corrected(draft: Manifest, recipe: Conversion, signal?: AbortSignal): Promise<string> {
   const weights = weightsOf(draft)?.sha256 ?? "";
   if (!recipe.architecture && !recipe.metadata) return weights;
-  const aside = storePath("blobs", "corrected.part");
+  const aside = storePath("blobs", "corrected");
   const sha256 = await correctHeader(blobPath(weights), aside, recipe, signal);
   renameSync(aside, blobPath(sha256));
   return sha256;
 }
 
-/** Removes all that conversions have made since `began`, those that were killed included, but `keep`. */
-function tidy(began: number, keep: readonly string[]): void {
+/** Marks the start of a conversion. The mark outlives a kill, so that the next one clears up after both. */
+function markStart(): void {
+  if (!existsSync(storePath(MARK))) writeAtomic(storePath(MARK), "");
+}
+
+/** Removes what conversions have made since the mark, but `sources` and other models' half-finished downloads. */
+function tidy(sources: readonly string[]): void {
+  const began = statSync(storePath(MARK)).mtimeMs;
   removeTag(DRAFT);
-  for (const file of leftovers()) {
-    if (file.modified >= began && !keep.includes(file.path)) rmSync(file.path, { force: true });
+  for (const { path, modified } of leftovers()) {
+    if (modified >= began && !sources.includes(path) && !path.endsWith(".part")) rmSync(path, { force: true });
   }
   for (const name of readdirSync(storePath())) {
-    if (name.startsWith("ollama-safetensors")) rmSync(storePath(name), { recursive: true, force: true });
+    if (name === MARK || name.startsWith("ollama-safetensors")) rmSync(storePath(name), { recursive: true, force: true });
   }
 }
 
@@ -63,20 +70,17 @@ export async function convertModel(entry: CatalogEntry, pin: PinnedRepository, o
   const sources = pin.files.map((file) => ({ ...file, urls: [`${root}/${file.name}`] }));
   await fetchBlobs(entry.name, sources, options, conversionBytes(entry));
 
-  const paths = sources.map((file) => blobPath(file.sha256));
-  const began = Math.min(...paths.map((path) => statSync(path).mtimeMs));
   const files = Object.fromEntries(sources.map((file) => [file.name, file.sha256]));
   const { url } = await ensureServer(options);
-  let finished = false;
+  markStart();
   try {
     if (recipe.config) files["config.json"] = amendConfig(files["config.json"] ?? "", recipe.config);
     progress?.note(`Converting ${entry.name}; this can take a few minutes.`);
     const draft = await createModel(url, { model: DRAFT, files, quantize: recipe.quantize }, signal);
-    const weights = await corrected(draft, recipe, signal);
-    const manifest = await dressWeights(entry, weights, options);
-    finished = true;
+    const manifest = await dressWeights(entry, await corrected(draft, recipe, signal), options);
+    dropUnused(sources);
     return manifest;
   } finally {
-    tidy(began, finished ? [] : paths);
+    tidy(sources.map((file) => blobPath(file.sha256)));
   }
 }
