@@ -11,11 +11,14 @@ export function isLoopback(url: string | URL): boolean {
   return host === "localhost" || host === "[::1]" || (isIP(host) === 4 && host.startsWith("127."));
 }
 
+// A CommonJS package that is bundled into a chunk of its own has only a default export.
+const undici = async () => (await import("undici")).default;
+
 let shared: Promise<Dispatcher> | undefined;
 
 /** Follows the proxy variables except for loopback. It has no header or body deadline: a slow reply is not a fault. */
 export function dispatcher(): Promise<Dispatcher> {
-  shared ??= import("undici").then(({ Agent, EnvHttpProxyAgent }) => {
+  shared ??= undici().then(({ Agent, EnvHttpProxyAgent }) => {
     const patient = { headersTimeout: 0, bodyTimeout: 0 };
     const direct = new Agent(patient);
     return new EnvHttpProxyAgent(patient).compose(
@@ -27,7 +30,7 @@ export function dispatcher(): Promise<Dispatcher> {
 }
 
 export async function fetch(url: string | URL, init: RequestInit = {}): Promise<Response> {
-  return (await import("undici")).fetch(url, { dispatcher: await dispatcher(), ...init });
+  return (await undici()).fetch(url, { dispatcher: await dispatcher(), ...init });
 }
 
 export interface Outgoing {
@@ -65,7 +68,7 @@ export async function send(url: string | URL, { json, signal, ...outgoing }: Out
         .end(body);
     });
   }
-  const { request } = await import("undici");
+  const { request } = await undici();
   const response = await request(url, { method, headers, body, signal, dispatcher: await dispatcher() });
   // Destroying an unread body raises an error on it, which must not end the process.
   response.body.on("error", () => {});

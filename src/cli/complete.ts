@@ -34,7 +34,8 @@ function walk(program: Command, words: readonly string[]) {
   for (const word of words) {
     const child: Command | undefined = given === 0 ? command.commands.find((sub) => sub.name() === word) : undefined;
     if (awaiting) awaiting = undefined;
-    else if (word.startsWith("-")) awaiting = optionNamed(command, word)?.required ? optionNamed(command, word) : undefined;
+    else if (word.startsWith("-"))
+      awaiting = optionNamed(command, word)?.required ? optionNamed(command, word) : undefined;
     else if (child) command = child;
     else given++;
   }
@@ -46,9 +47,11 @@ async function candidates(words: readonly string[], typed: string): Promise<Choi
   const { command, given, awaiting } = walk(await buildProgram((name) => name === named), words);
   if (awaiting) return valuesOf(command, awaiting);
   const flag = /^(--[\w-]+)=/.exec(typed)?.[1];
-  if (flag) return (await valuesOf(command, optionNamed(command, flag))).map(([value, about]) => [`${flag}=${value}`, about]);
+  if (flag)
+    return (await valuesOf(command, optionNamed(command, flag))).map(([value, about]) => [`${flag}=${value}`, about]);
   const help = command.createHelp();
-  if (typed.startsWith("-")) return help.visibleOptions(command).map(({ long, description }) => [long ?? "", description]);
+  if (typed.startsWith("-"))
+    return help.visibleOptions(command).map(({ long, description }) => [long ?? "", description]);
   const children = given === 0 ? help.visibleCommands(command) : [];
   const last = command.registeredArguments.at(-1);
   const argument = command.registeredArguments[given] ?? (last?.variadic ? last : undefined);

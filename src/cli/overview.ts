@@ -26,7 +26,8 @@ export async function overview(run: (args: string[]) => Promise<unknown>): Promi
     const checks = await readiness(process.cwd());
     print(`${checks.map(checkText).join("\n")}\n`);
     const step = remedy(checks);
-    if (checks.every((item) => item.state !== "fail")) return print("Ready. Next: satyrn code\nAll commands: satyrn --help");
+    if (checks.every((item) => item.state !== "fail"))
+      return print("Ready. Next: satyrn code\nAll commands: satyrn --help");
     if (!step || tried.has(step) || !(await confirm(`Run satyrn ${step} now?`))) {
       return print(`${step ? `Next: satyrn ${step}\n` : ""}All commands: satyrn --help`);
     }

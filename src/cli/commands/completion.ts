@@ -5,7 +5,7 @@ import { printable, suggest } from "../../base/text.ts";
 import { configPath } from "../../config/paths.ts";
 import { complete } from "../complete.ts";
 import { examples, print } from "../output.ts";
-import type { Define, } from "../program.ts";
+import type { Define } from "../program.ts";
 
 const SHELLS = ["bash", "zsh", "fish", "powershell"];
 
@@ -25,7 +25,8 @@ export const define: Define = (command) =>
       ),
     )
     .action(async (shell: string, { word }: { word?: string }) => {
-      if (!SHELLS.includes(shell)) throw new UsageError(`There is no completion for "${shell}".`, suggest(shell, SHELLS));
+      if (!SHELLS.includes(shell))
+        throw new UsageError(`There is no completion for "${shell}".`, suggest(shell, SHELLS));
       if (word === undefined) return print(readFileSync(configPath("completion", shell), "utf8").trimEnd());
       for (const [value, about] of await complete(command.args.slice(1), word)) {
         print(printable(`${value}\t${about.split("\n")[0]}`));

@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { formatBytes } from "../../base/text.ts";
+import { findEntry } from "../../config/catalog.ts";
 import { runtimePath } from "../../config/paths.ts";
 import { pins } from "../../config/pins.ts";
 import { loadSettings, untrustedFiles } from "../../config/settings.ts";
@@ -12,7 +13,6 @@ import { planWindow } from "../../runtime/models/placement.ts";
 import { checkRunnable } from "../../runtime/models/pull.ts";
 import { leftovers, requireComplete, storePath } from "../../runtime/models/store.ts";
 import { defaultModel } from "../../runtime/models/window.ts";
-import { findEntry } from "../../config/catalog.ts";
 import { installedOllama, recordedBuild } from "../../runtime/ollama.ts";
 import { loadedModels, runningServer, serverLog } from "../../runtime/server.ts";
 import { readServerRecord } from "../../runtime/server-process.ts";
@@ -54,7 +54,9 @@ export function ollamaState(): Verdict {
     const detail = `${ollama.version} from conda-forge, which uses no GPU and cannot run the newest models`;
     return warn(detail, `To try the pinned ${pinned} again: satyrn setup --upgrade`);
   }
-  return ollama.version === pinned ? ok(pinned) : warn(`${ollama.version}, but ${pinned} is pinned`, "Run: satyrn setup");
+  return ollama.version === pinned
+    ? ok(pinned)
+    : warn(`${ollama.version}, but ${pinned} is pinned`, "Run: satyrn setup");
 }
 
 export async function modelState(): Promise<Verdict> {
@@ -94,7 +96,8 @@ export async function gpuState(): Promise<Verdict> {
     const fix = installedOllama()?.source === "official" ? restart : "Run: satyrn setup --upgrade";
     return warn(`Ollama does not use ${detail}`, fix);
   }
-  if (!usable.gpus.some((gpu) => gpu.kind !== "integrated")) return ok(`${detail || "none found"}; models run on the CPU`);
+  if (!usable.gpus.some((gpu) => gpu.kind !== "integrated"))
+    return ok(`${detail || "none found"}; models run on the CPU`);
   const [loaded] = server ? await loadedModels(server.url) : [];
   if (!loaded?.size) return ok(detail);
   const placed = `${detail}; it holds ${Math.round((100 * loaded.size_vram) / loaded.size)}% of ${shortName(loaded.name)}`;

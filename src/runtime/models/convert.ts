@@ -45,7 +45,8 @@ function tidy(sources: readonly string[]): void {
     if (modified >= began && !sources.includes(path) && !path.endsWith(".part")) rmSync(path, { force: true });
   }
   for (const name of readdirSync(storePath())) {
-    if (name === MARK || name.startsWith("ollama-safetensors")) rmSync(storePath(name), { recursive: true, force: true });
+    if (name === MARK || name.startsWith("ollama-safetensors"))
+      rmSync(storePath(name), { recursive: true, force: true });
   }
 }
 
