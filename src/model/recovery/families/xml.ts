@@ -1,0 +1,85 @@
+import type { RawCall } from "../../types.ts";
+import { CUT_OFF, type Cursor, type Fault, GARBLED, isFault } from "../cursor.ts";
+import { readValue } from "../literal.ts";
+import type { Family } from "./family.ts";
+
+const tag = (names: string) =>
+  `<(?:\\w{1,12}:|｜DSML｜)?(?:${names})(?:=| name=)["']?([\\w.-]{1,99})["']?[^<>\\n]{0,40}>`;
+const closing = (names: string) => `</(?:\\w{1,12}:|｜DSML｜)?(?:${names})>`;
+
+const FUNCTION = tag("function|invoke");
+const PARAMETER = tag("parameter|param");
+const END_FUNCTION = closing("function|invoke|tool_call");
+const END_PARAMETER = closing("parameter|param");
+const NEXT_PARAMETER = new RegExp(`\\s*${PARAMETER}`, "y");
+const STRAY_CLOSER = new RegExp(`\\s*${END_PARAMETER}`, "y");
+const CLOSER = new RegExp(`\\s*${END_FUNCTION}`, "y");
+const ANY_SYNTAX = new RegExp(`${FUNCTION}|${END_FUNCTION}|${END_PARAMETER}`);
+
+/** Values are not escaped, so a tag ends one only where more call syntax, or nothing, follows it. */
+const END_VALUE = new RegExp(
+  [
+    `(?<closed>${END_PARAMETER})(?=\\s*(?:${PARAMETER}|${END_PARAMETER}|${END_FUNCTION}|${FUNCTION}|<tool_call>|$))`,
+    `(?=${PARAMETER})`,
+    `(?=${END_FUNCTION}\\s*(?:${END_FUNCTION}|${FUNCTION}|<tool_call>|$))`,
+  ].join("|"),
+  "g",
+);
+
+/** A value on lines of its own loses the two line ends that frame it, and keeps all other white space. */
+function unframed(value: string, closed = true): string {
+  if (/^\r?\n/.test(value)) return value.replace(/^\r?\n/, "").replace(/\r?\n[ \t]{0,8}$/, "");
+  return closed ? value : value.trim();
+}
+
+function readParameters(cursor: Cursor): Record<string, string> | Fault {
+  const given = new Map<string, string>();
+  let closesTags = false;
+  for (let key = cursor.take(NEXT_PARAMETER)?.[1]; key; key = cursor.take(NEXT_PARAMETER)?.[1]) {
+    const { passed, match } = cursor.until(END_VALUE);
+    const closed = Boolean(match?.groups?.closed);
+    // A model that closed its other tags did not choose to stop here.
+    if (!match && closesTags) return CUT_OFF;
+    if (given.has(key) || new RegExp(FUNCTION).test(passed) || (!closed && ANY_SYNTAX.test(passed))) return GARBLED;
+    // A tag in the middle of a line, after a value that began on its own line, is part of that value.
+    if (!closed && /^\r?\n/.test(passed) && cursor.peek(NEXT_PARAMETER) && !/\n[ \t]{0,8}$/.test(passed))
+      return GARBLED;
+    given.set(key, unframed(passed, closed));
+    closesTags ||= closed;
+    while (cursor.take(STRAY_CLOSER));
+  }
+  if (!cursor.take(CLOSER) && cursor.peek(/\s*$/y)) cursor.leftOpen = true;
+  return Object.fromEntries(given);
+}
+
+/** Qwen's `<function=read><parameter=path>`, the `<invoke name="read">` of others, and Llama's JSON in the same tag. */
+export const xml: Family = {
+  opener: new RegExp(`${FUNCTION}(?=\\s*(?:[<{]|$))`, "y"),
+  marked: true,
+  read(cursor, [, name = ""]) {
+    if (cursor.peek(/\s*$/y)) return CUT_OFF;
+    const given = cursor.peek(/\s*\{/y) ? readValue(cursor) : readParameters(cursor);
+    return isFault(given) ? given : [{ name, arguments: given }];
+  },
+};
+
+function readElements(cursor: Cursor): Record<string, string> | Fault {
+  const given = new Map<string, string>();
+  for (let key = cursor.take(/\s*<(\w{1,40})>/y)?.[1]; key; key = cursor.take(/\s*<(\w{1,40})>/y)?.[1]) {
+    const { passed, match } = cursor.until(new RegExp(`</${key}>`, "g"));
+    if (!match) return CUT_OFF;
+    given.set(key, unframed(passed));
+  }
+  return Object.fromEntries(given);
+}
+
+/** `<read_file><path>a</path></read_file>`, which models learnt from other agents' prompts. */
+export const elements: Family = {
+  opener: /<(\w{1,40})>(?=\s*<(?:(?:file_?)?path|command|pattern)>)/y,
+  marked: false,
+  read(cursor, [, name = ""]): RawCall[] | Fault {
+    const given = readElements(cursor);
+    if (isFault(given)) return given;
+    return cursor.take(/\s*<\/(\w+)>/y)?.[1] === name ? [{ name, arguments: given }] : [];
+  },
+};
