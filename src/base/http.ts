@@ -12,7 +12,7 @@ export function isLoopback(url: string | URL): boolean {
 }
 
 // A CommonJS package that is bundled into a chunk of its own has only a default export.
-const undici = async () => (await import("undici")).default;
+const undici = async () => (await import("undici")).default as unknown as typeof import("undici");
 
 let shared: Promise<Dispatcher> | undefined;
 
