@@ -1,13 +1,14 @@
 // The ruling on a command line: every part of it, and every path that a part touches.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { shellQuote } from "../base/family.ts";
 import { isInside } from "../base/files.ts";
 import { repositoryRoot, runtimePath } from "../config/paths.ts";
 import { firstLoss } from "./losses.ts";
-import { gitFolders, realPath, under } from "./paths.ts";
+import { realPath, under } from "./paths.ts";
 import type { Finding, Policy } from "./policy.ts";
 import { commandMatcher } from "./rules.ts";
+import { maybeTracked } from "./sandbox/git-index.ts";
 import { TEMP_FOLDERS } from "./sandbox/layout.ts";
 import { Scanner } from "./sandbox/scan.ts";
 import { isSecretPath } from "./secrets.ts";
@@ -42,12 +43,7 @@ function secretUnder(path: string, history: boolean): string | undefined {
   const runtime = realPath(runtimePath());
   if (!history && isInside(path, runtime)) return runtime;
   const { secrets } = new Scanner().search([history ? repositoryRoot(path) : path], runtime);
-  if (!history) return secrets[0];
-  const index = gitFolders(path)
-    .map((git) => join(git, "index"))
-    .find(existsSync);
-  const tracked = index && secrets.length > 0 ? readFileSync(index) : "";
-  return secrets.find((secret) => tracked.includes(`${basename(secret)}\0`));
+  return (history ? maybeTracked(path, secrets) : secrets)[0];
 }
 
 class CommandJudge {

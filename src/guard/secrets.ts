@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isInside } from "../base/files.ts";
 import { env, isSecretName } from "../config/env.ts";
+import { realPath } from "./paths.ts";
 
 export const SECRET_FOLDERS = [".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store"];
 
@@ -67,12 +68,19 @@ export function isSecretFileName(name: string): boolean {
   return SECRET_NAME.test(name) && !HARMLESS.test(name);
 }
 
-let places: string[] | undefined;
+let cached: { home: string; places: string[] } | undefined;
 
 /** The secret files and folders that have a fixed place. */
 export function secretPlaces(): string[] {
-  places ??= [...[...SECRET_FOLDERS, ...HOME_SECRETS].map((name) => join(homedir(), name)), ...SYSTEM_SECRETS];
-  return places;
+  const home = homedir();
+  if (cached?.home !== home) {
+    const homes = new Set([home, realPath(home)]);
+    const places = [...homes].flatMap((folder) =>
+      [...SECRET_FOLDERS, ...HOME_SECRETS].map((name) => join(folder, name)),
+    );
+    cached = { home, places: [...places, ...SYSTEM_SECRETS] };
+  }
+  return cached.places;
 }
 
 /** Judges by name alone: resolve links first. A relative path is taken to lie in a project. */

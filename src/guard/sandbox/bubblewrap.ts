@@ -6,9 +6,12 @@ import type { Socket } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { SatyrnError } from "../../base/errors.ts";
+import { isInside } from "../../base/files.ts";
 import { findProgram, start } from "../../base/process.ts";
 import { findBubblewrap } from "../../config/bubblewrap.ts";
+import { repositoryRoot } from "../../config/paths.ts";
 import type { Backend, Confinement } from "./backend.ts";
+import { quietIndex } from "./git-index.ts";
 
 interface Keeper {
   pid: number;
@@ -94,7 +97,19 @@ export async function openBubblewrap(folder: string, network: boolean): Promise<
     async prefix(confinement) {
       if (keeper && !keeper.alive()) keeper = await startKeeper(bwrap, namespaces);
       const variables = Object.entries({ ...confinement.env, TMPDIR: "/tmp" }).flatMap((pair) => ["--setenv", ...pair]);
-      return [...entry(), ...mounts(confinement), ...variables, "--chdir", confinement.cwd, "--"];
+      const hidden = confinement.layout.flatMap(([path, access]) =>
+        access === "hidden" && isInside(repositoryRoot(folder), path) ? path : [],
+      );
+      const index = await quietIndex(folder, hidden, confinement.scratch);
+      return [
+        ...entry(),
+        ...mounts(confinement),
+        ...(index ? ["--ro-bind", index.copy, index.real] : []),
+        ...variables,
+        "--chdir",
+        confinement.cwd,
+        "--",
+      ];
     },
     busy() {
       try {

@@ -1,0 +1,179 @@
+import { once } from "node:events";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { createServer } from "node:net";
+import { join, resolve } from "node:path";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { findProgram } from "../../src/base/process.ts";
+import { seatbeltProfile } from "../../src/guard/sandbox/seatbelt.ts";
+import { openSandbox } from "../../src/guard/sandbox.ts";
+import { scratch } from "../support/cli.ts";
+import { git, hasSandbox, repository, shellIn } from "./support.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+/** A folder that, unlike one in /tmp, the sandbox does not replace. */
+function visibleFolder() {
+  mkdirSync(".runtime", { recursive: true });
+  const folder = mkdtempSync(resolve(".runtime/t"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+async function listen(...address) {
+  const server = createServer((socket) => socket.end("reached")).listen(...address);
+  await once(server, "listening");
+  onTestFinished(() => server.close());
+  return server.address();
+}
+
+const connect = (...address) => `node -e 'require("net").connect(...${JSON.stringify(address)}).pipe(process.stdout)'`;
+
+describe.skipIf(!hasSandbox || process.platform !== "linux")("the sandbox", () => {
+  test("lets a command write the project and a private temp folder, and nothing else", async () => {
+    const [folder, neighbour, visible] = [scratch(), scratch({ a: "kept" }), visibleFolder()];
+    symlinkSync(visible, join(folder, "link"));
+    const bash = shellIn(folder);
+    await bash(`echo new > made; echo note > /tmp/note; mkdir -p ${neighbour}; echo lost > ${neighbour}/a`);
+    expect((await bash("cat made /tmp/note")).content).toBe("new\nnote");
+    expect(readFileSync(join(neighbour, "a"), "utf8")).toBe("kept");
+    const blocked = await bash("echo x > link/a");
+    expect(readdirSync(visible)).toEqual([]);
+    expect(blocked.retry.effects).toEqual([{ kind: "command", command: "echo x > link/a", outside: true }]);
+    expect((await shellIn(folder, { writable: [visible] })("echo x > link/a")).exitCode).toBe(0);
+  });
+
+  test.each([".git", ".satyrn", ".mcp.json"])("keeps %s from being made, and leaves no trace", async (name) => {
+    const folder = scratch();
+    const bash = shellIn(folder);
+    const attempt = `rm -rf ${name}; echo x > ${name} || (mkdir -p ${name} && echo x > ${name}/config)`;
+    expect((await bash(attempt)).failed).toBe(true);
+    await expect.poll(() => readdirSync(folder)).toEqual([]);
+    await bash(`(until [ -e go ]; do sleep 0.05; done; ${attempt}; mv go done) >/dev/null 2>&1 &`);
+    await bash("touch go; until [ -e done ]; do sleep 0.05; done");
+    await bash.close();
+    expect(readdirSync(folder)).toEqual(["done"]);
+  });
+
+  test("keeps a repository that the person starts while a command runs", async () => {
+    const folder = scratch();
+    const bash = shellIn(folder);
+    await bash("sleep 60 &");
+    git(folder, "init", "-q");
+    await bash.close();
+    expect(existsSync(join(folder, ".git/HEAD"))).toBe(true);
+  });
+
+  test("lets git look but not change, in a subfolder and in a worktree too", async () => {
+    const root = repository({ "app/a.txt": "one\n" });
+    const worktree = join(process.env.SATYRN_HOME, "runs/1");
+    git(root, "worktree", "add", "-q", worktree);
+    for (const folder of [root, join(root, "app"), worktree]) {
+      const bash = shellIn(folder);
+      const { content } = await bash('echo two > "$(git rev-parse --show-cdup)app/a.txt"; git status -s; git diff');
+      expect(content).toMatch(/^ M (app\/)?a.txt\ndiff.*\n-one\n\+two$/s);
+      expect((await bash("git add -A")).failed).toBe(true);
+      expect((await bash("git config core.pager evil")).failed).toBe(true);
+    }
+  });
+
+  test("hides secret files, also new ones, and satyrn's own folder inside the project", async () => {
+    const folder = scratch({
+      ".env": "A=first",
+      ".env.example": "A=example",
+      "a/b/tls.key": "second",
+      "own/keys.json": "third",
+    });
+    process.env.SATYRN_HOME = join(folder, "own");
+    const bash = shellIn(folder);
+    await bash("true");
+    writeFileSync(join(folder, "a/.env.local"), "B=fourth");
+    const { content } = await bash("grep -rh '' .; echo lost > .env; rm -rf a own; echo x > own/trust.json");
+    expect(content).toContain("A=example");
+    expect(content).not.toMatch(/first|second|third|fourth/);
+    expect([".env", "a/b/tls.key", "own/keys.json"].map((name) => readFileSync(join(folder, name), "utf8"))).toEqual([
+      "A=first",
+      "second",
+      "third",
+    ]);
+    expect(existsSync(join(folder, "own/trust.json"))).toBe(false);
+    expect((await shellIn(folder, { readable: ["a/b"] })("cat a/b/tls.key")).content).toBe("second");
+  });
+
+  test("does not make a committed secret look changed, and masks it in git's history", async () => {
+    const bash = shellIn(repository({ ".env": "API_TOKEN=q8Zr-41kkPw\n", "a.txt": "" }));
+    expect((await bash("git status -s; git diff")).content).toBe("[Done, no output]");
+    expect((await bash("git show HEAD:.env")).content).toBe("API_TOKEN=[secret]");
+  });
+
+  test("hides credentials in the home folder, and shows its toolchains", async () => {
+    const home = scratch({
+      ".ssh/id_test": "first",
+      ".config/gh/hosts.yml": "second",
+      ".tool/lib/a": "library",
+      "app/a": "",
+    });
+    vi.stubEnv("HOME", home);
+    const { content } = await shellIn(join(home, "app"))("grep -rh '' ~");
+    expect(content).toBe("library");
+  });
+
+  test("reaches no port or socket of the host, unless the network is on", async () => {
+    const [{ port }, socket] = [await listen(0, "127.0.0.1"), await listen(join(visibleFolder(), "s"))];
+    const bash = shellIn(scratch());
+    expect((await bash(connect(port, "127.0.0.1"))).content).toContain("ECONNREFUSED");
+    expect(await bash(connect(socket))).toMatchObject({ failed: true });
+    expect((await shellIn(scratch(), { network: true })(connect(port, "127.0.0.1"))).content).toBe("reached");
+  });
+
+  test("changes nothing in the project when read-only", async () => {
+    const folder = scratch({ a: "kept" });
+    const result = await shellIn(folder)("cat a; rm a; touch b", { readOnly: true });
+    expect(result).toMatchObject({ failed: true, retry: undefined, content: expect.stringMatching(/^kept/) });
+    expect(readdirSync(folder)).toEqual(["a"]);
+  });
+
+  test("goes on after a command has killed all that it can see", async () => {
+    const bash = shellIn(scratch());
+    await bash("test $$ -lt 100 && kill -9 2");
+    await expect.poll(async () => (await bash("echo again")).content).toBe("again");
+  });
+
+  test.for([
+    ["npm", "npm test", { "package.json": '{"scripts":{"test":"node -e 0"}}' }],
+    ["make", "make", { Makefile: "all:\n\tmktemp > out\n" }],
+    ["pytest", "pytest -q", { "test_a.py": "def test_a(tmp_path):\n    (tmp_path / 'a').write_text('a')\n" }],
+    [
+      "cargo",
+      "cargo test",
+      { "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n', "src/lib.rs": "#[test]\nfn a() {}\n" },
+    ],
+    ["go", "go build", { "go.mod": "module a\n", "a.go": "package main\nfunc main() {}\n" }],
+  ])("runs ordinary work: %s", async ([program, command, files], { skip }) => {
+    skip(!findProgram(program));
+    const { exitCode, content } = await shellIn(scratch(files))(command);
+    expect(exitCode, content).toBe(0);
+  });
+});
+
+test("a sandbox that is turned off says so, and wraps nothing", async () => {
+  const sandbox = openSandbox({ folder: scratch(), enabled: false });
+  expect(await sandbox.wrap(["ls"], "/")).toEqual(["ls"]);
+  expect(sandbox.whyNot).toContain("settings");
+});
+
+test("the macOS profile quotes paths, and ends by protecting what may not exist", () => {
+  const profile = seatbeltProfile([['/a "b', "write"]], '/a "b', false);
+  expect(profile).toMatch(
+    /\(deny default\).*allow [^\n]*file-write\*[^\n]* \(subpath "\/a \\"b"\).*\(deny file-write\* \(subpath "\/a \\"b\/\.git"\)\)/s,
+  );
+  expect(profile).not.toContain("*:*");
+});
