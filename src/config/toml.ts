@@ -4,7 +4,7 @@ import { SatyrnError } from "../base/errors.ts";
 import { readText } from "../base/files.ts";
 import { explainIssue } from "./mistakes.ts";
 
-export { stringify as toToml };
+export { parse as parseToml, stringify as toToml };
 
 export type Table = Record<string, unknown>;
 

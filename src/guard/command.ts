@@ -58,8 +58,7 @@ class CommandJudge {
 
   /** A path that the sandbox leaves to the command: in its private temp folder, or opened by the settings. */
   private isOwn(path: string): boolean {
-    const root = repositoryRoot(this.policy.folder);
-    if (!this.confined || isInside(root, path) || isInside(path, root)) return false;
+    if (!this.confined || isInside(this.policy.root, path)) return false;
     return [...TEMP_FOLDERS, ...this.walls.writable].some((place) => isInside(place, path));
   }
 
@@ -81,7 +80,7 @@ class CommandJudge {
     // rm and mv act on a link itself, unless a slash follows it.
     const itself = touched.touch !== "write" && !/\/\.{0,2}$/.test(named);
     const real = itself ? join(realPath(dirname(named)), basename(named)) : realPath(named);
-    if (this.isOwn(real) && !isSecretPath(real)) return [];
+    if (this.isOwn(real) && !isInside(real, this.policy.root)) return [];
     const finding = this.policy.path("write", named, real);
     const checked = this.policy.mode !== "full" && touched.touch !== "move" && isInside(this.policy.folder, real);
     const lost = checked && firstLoss(this.policy.folder, real, touched);

@@ -20,7 +20,7 @@ export interface Finding {
 const TOOLS = { read: ["read", "search"], write: ["write", "edit"] };
 
 export class Policy {
-  private readonly root: string;
+  readonly root: string;
   private readonly runtime = realPath(runtimePath());
 
   constructor(
@@ -60,7 +60,7 @@ export class Policy {
     const names = relative(this.root, path).toLowerCase().split(sep);
     return (
       names.some((name) => PROTECTED.includes(name.replace(/[. ]+$/, ""))) ||
-      [...gitFolders(this.folder), ...PROTECTED.map((name) => realPath(resolve(this.folder, name)))].some((place) =>
+      [...gitFolders(this.root), ...PROTECTED.map((name) => realPath(resolve(this.folder, name)))].some((place) =>
         isInside(place, path),
       )
     );

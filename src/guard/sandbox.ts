@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { messageOf, SatyrnError } from "../base/errors.ts";
 import { afterExit } from "../base/family.ts";
 import { env } from "../config/env.ts";
-import { runtimePath } from "../config/paths.ts";
+import { repositoryRoot, runtimePath } from "../config/paths.ts";
 import { realPath, settingPaths } from "./paths.ts";
 import type { Backend } from "./sandbox/backend.ts";
 import { openBubblewrap } from "./sandbox/bubblewrap.ts";
@@ -81,6 +81,7 @@ function makeScratch(): { path: string; remove(): void } {
 
 export function openSandbox(options: SandboxOptions): Sandbox {
   const folder = realPath(options.folder);
+  const root = repositoryRoot(folder);
   const scanner = new Scanner();
   const placeholders = new Placeholders(folder);
   let opening: Promise<Backend | undefined> | undefined;
@@ -123,6 +124,7 @@ export function openSandbox(options: SandboxOptions): Sandbox {
       const writable = [...settingPaths(folder, options.writable), cache];
       const wanted = {
         folder,
+        root,
         readOnly,
         writable,
         readable: settingPaths(folder, [...(options.readable ?? []), ...readable]),

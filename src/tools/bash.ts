@@ -1,5 +1,6 @@
 import type { Action, RunContext, Tool, ToolResult } from "../agent/tool.ts";
 import { SatyrnError } from "../base/errors.ts";
+import { wasBlocked } from "../guard/sandbox/blocked.ts";
 import type { Commands } from "../workspace/commands.ts";
 
 interface Call {
@@ -11,10 +12,6 @@ interface Call {
 const LONGEST_SECONDS = 3600;
 /** What the lines that this tool adds to the output can take. */
 const NOTE_TOKENS = 30;
-
-/** How programs say that they met the sandbox's walls. A refused connection is most often the model's own server. */
-const BLOCKED =
-  /Read-only file system|EROFS|Operation not permitted|Network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|(not|n't|unable to|failure) resolv|name resolution|Name or service not known|dial (tcp|udp)|dns error|No matching distribution found|hidden in the sandbox|proxy/i;
 
 /** Models trained on other agents give milliseconds. */
 function secondsOf(timeout: number | undefined): number | undefined {
@@ -34,7 +31,7 @@ function action(commands: Commands, call: Call, outside: boolean): Action {
       background: call.background,
       seconds: secondsOf(call.timeout),
     });
-    const blocked = sandboxed && Boolean(exitCode) && BLOCKED.test(text);
+    const blocked = sandboxed && !!exitCode && wasBlocked(call.command, exitCode, text);
     const lines = [
       text,
       exitCode && `[Exit code ${exitCode}]`,

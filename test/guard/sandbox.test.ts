@@ -1,16 +1,8 @@
 import { once } from "node:events";
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { join, resolve } from "node:path";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { findProgram } from "../../src/base/process.ts";
 import { seatbeltProfile } from "../../src/guard/sandbox/seatbelt.ts";
@@ -22,8 +14,7 @@ afterEach(() => vi.unstubAllEnvs());
 
 /** A folder that, unlike one in /tmp, the sandbox does not replace. */
 function visibleFolder() {
-  mkdirSync(".runtime", { recursive: true });
-  const folder = mkdtempSync(resolve(".runtime/t"));
+  const folder = mkdtempSync(join(homedir(), ".satyrn-test-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   return folder;
 }
@@ -129,7 +120,9 @@ describe.skipIf(!hasSandbox || process.platform !== "linux")("the sandbox", () =
   test("reaches no port or socket of the host, unless the network is on", async () => {
     const [{ port }, socket] = [await listen(0, "127.0.0.1"), await listen(join(visibleFolder(), "s"))];
     const bash = shellIn(scratch());
-    expect((await bash(connect(port, "127.0.0.1"))).content).toContain("ECONNREFUSED");
+    const refused = { content: expect.stringContaining("ECONNREFUSED") };
+    expect(await bash(connect(port, "127.0.0.1"))).toMatchObject({ ...refused, retry: expect.anything() });
+    expect(await bash(connect(1, "127.0.0.1"))).toMatchObject({ ...refused, retry: undefined });
     expect(await bash(connect(socket))).toMatchObject({ failed: true });
     expect((await shellIn(scratch(), { network: true })(connect(port, "127.0.0.1"))).content).toBe("reached");
   });
@@ -156,7 +149,11 @@ describe.skipIf(!hasSandbox || process.platform !== "linux")("the sandbox", () =
       "cargo test",
       { "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n', "src/lib.rs": "#[test]\nfn a() {}\n" },
     ],
-    ["go", "go build", { "go.mod": "module a\n", "a.go": "package main\nfunc main() {}\n" }],
+    [
+      "go",
+      "go build -n && go build ./b",
+      { "go.mod": "module a\n", "b/b.go": "package b\n", "a.go": "package main\nfunc main() {}\n" },
+    ],
   ])("runs ordinary work: %s", async ([program, command, files], { skip }) => {
     skip(!findProgram(program));
     const { exitCode, content } = await shellIn(scratch(files))(command);

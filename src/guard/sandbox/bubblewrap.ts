@@ -78,6 +78,7 @@ export async function openBubblewrap(folder: string, network: boolean): Promise<
   const confined = [bwrap, "--die-with-parent", "--new-session", ...powers, "--ro-bind", "/", "/", "--dev", "/dev"];
   const alone = [...confined, ...namespaces, "--proc", "/proc", "--remount-ro", "/proc"];
 
+  const root = repositoryRoot(folder);
   const nsenter = findProgram("nsenter");
   let keeper = nsenter ? await startKeeper(bwrap, namespaces) : undefined;
   const entry = () => {
@@ -98,9 +99,9 @@ export async function openBubblewrap(folder: string, network: boolean): Promise<
       if (keeper && !keeper.alive()) keeper = await startKeeper(bwrap, namespaces);
       const variables = Object.entries({ ...confinement.env, TMPDIR: "/tmp" }).flatMap((pair) => ["--setenv", ...pair]);
       const hidden = confinement.layout.flatMap(([path, access]) =>
-        access === "hidden" && isInside(repositoryRoot(folder), path) ? path : [],
+        access === "hidden" && isInside(root, path) ? path : [],
       );
-      const index = await quietIndex(folder, hidden, confinement.scratch);
+      const index = await quietIndex(root, hidden, confinement.scratch);
       return [
         ...entry(),
         ...mounts(confinement),

@@ -4,7 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { isInside, readText } from "../../base/files.ts";
 import { env, isSecretName } from "../../config/env.ts";
-import { repositoryRoot, runtimePath } from "../../config/paths.ts";
+import { runtimePath } from "../../config/paths.ts";
 import { gitFolders, realPath } from "../paths.ts";
 import { addSecret, secretPlaces } from "../secrets.ts";
 import type { Scanner } from "./scan.ts";
@@ -17,6 +17,8 @@ export type Layout = [path: string, access: Access][];
 
 export interface Wanted {
   folder: string;
+  /** The root of the repository that holds it. */
+  root: string;
   readOnly: boolean;
   writable: readonly string[];
   readable: readonly string[];
@@ -55,7 +57,7 @@ function learnSecrets(path: string): void {
   }
 }
 
-export function layoutOf({ folder, readOnly, writable, readable }: Wanted, scanner: Scanner): Layout {
+export function layoutOf({ folder, root, readOnly, writable, readable }: Wanted, scanner: Scanner): Layout {
   const entries = new Map<string, Access>();
   const accessTo = (path: string): Access =>
     entries.get(path) ?? (path === dirname(path) ? "read" : accessTo(dirname(path)));
@@ -66,14 +68,13 @@ export function layoutOf({ folder, readOnly, writable, readable }: Wanted, scann
     }
   };
   const runtime = realPath(runtimePath());
-  const root = repositoryRoot(folder);
   const found = scanner.search([folder, root], runtime);
   found.secrets.forEach(learnSecrets);
 
   set(TEMP_FOLDERS, "private");
   set(SERVICES, "hidden", ["read"]);
   set([runtime], "hidden");
-  const needed = [homedir(), root, ...gitFolders(folder), ...toolchains(), ...SYSTEM_LINKS];
+  const needed = [homedir(), root, ...gitFolders(root), ...toolchains(), ...SYSTEM_LINKS];
   set(
     needed.filter((path) => !entries.has(realPath(path))),
     "read",
@@ -85,7 +86,7 @@ export function layoutOf({ folder, readOnly, writable, readable }: Wanted, scann
     "write",
   );
   set(
-    [...found.guarded, ...gitFolders(folder)].filter((path) => !writable.includes(path)),
+    [...found.guarded, ...gitFolders(root)].filter((path) => !writable.includes(path)),
     "read",
     ["write"],
   );
