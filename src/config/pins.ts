@@ -8,7 +8,7 @@ export const PLATFORM = `${process.platform}-${process.arch}`;
 export const sha256 = z.string().regex(/^[0-9a-f]{64}$/, "a SHA-256 is 64 lower-case hexadecimal digits");
 
 /** Files published at `<url>/v<version>/<name>`, by platform. */
-const release = z.object({
+export const release = z.object({
   version: z.string(),
   url: z.url(),
   files: z.record(z.string(), z.object({ name: z.string(), sha256, bytes: z.int().optional() })),
