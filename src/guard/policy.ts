@@ -21,6 +21,8 @@ const TOOLS = { read: ["read", "search"], write: ["write", "edit"] };
 
 export class Policy {
   readonly root: string;
+  /** Where the protected names lead, which may be anywhere. */
+  private readonly protectedPlaces: string[];
   private readonly runtime = realPath(runtimePath());
 
   constructor(
@@ -30,6 +32,7 @@ export class Policy {
     private readonly readable: readonly string[],
   ) {
     this.root = repositoryRoot(folder);
+    this.protectedPlaces = [...gitFolders(this.root), ...PROTECTED.map((name) => realPath(resolve(folder, name)))];
   }
 
   get changesNothing(): boolean {
@@ -58,12 +61,8 @@ export class Policy {
   private isProtected(path: string): boolean {
     // Most disks on macOS and Windows ignore case, and Windows ignores a dot or a space at the end.
     const names = relative(this.root, path).toLowerCase().split(sep);
-    return (
-      names.some((name) => PROTECTED.includes(name.replace(/[. ]+$/, ""))) ||
-      [...gitFolders(this.root), ...PROTECTED.map((name) => realPath(resolve(this.folder, name)))].some((place) =>
-        isInside(place, path),
-      )
-    );
+    const named = names.some((name) => PROTECTED.includes(name.replace(/[. ]+$/, "")));
+    return named || this.protectedPlaces.some((place) => isInside(place, path));
   }
 
   path(kind: "read" | "write", named: string, real = realPath(named)): Finding {

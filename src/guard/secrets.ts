@@ -131,3 +131,20 @@ export function maskSecrets(text: string): string {
     .replace(SHAPES, (found) => (found.endsWith("\n") ? `${MASK}\n` : MASK))
     .replace(/(:\/\/[^\s:/@]{0,100}:)[^\s/@${}]{8,200}@/g, `$1${MASK}@`);
 }
+
+/** Settings, or any such data, without the values that a name or a shape marks as secret. */
+export function maskValues(value: unknown, name = ""): unknown {
+  if (Array.isArray(value)) {
+    return value.map((item, at) => maskValues(item, /^--[\w-]+$/.test(value[at - 1]) ? value[at - 1] : name));
+  }
+  if (typeof value === "object" && value !== null) {
+    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, maskValues(inner, key)]));
+  }
+  if (typeof value !== "string") return value;
+  if (isSecretName(name) || /^cookie$/i.test(name)) return MASK;
+  return maskSecrets(value)
+    .replace(/(:\/\/)[^\s/@]+@/g, `$1${MASK}@`)
+    .replace(/([\w-]+)(=|: (?:Bearer )?)[^\s&"']+/g, (pair, key, sign) =>
+      isSecretName(key) ? key + sign + MASK : pair,
+    );
+}

@@ -35,6 +35,7 @@ export interface Analysis {
 
 const LONGEST_COMMAND = 1_000_000;
 const MOST_PARTS = 2000;
+const MOST_ARGS = 50_000;
 const DEEPEST = 100;
 
 /** Syntax that can set variables or evaluate text as code, so that no proof of harmlessness covers it. */
@@ -57,10 +58,17 @@ class Walk implements Analysis {
   readonly doubts: string[] = [];
   readonly variables = new Map<string, readonly string[] | undefined>();
   private depth = 0;
+  private args = 0;
 
-  constructor(public folders: readonly string[]) {}
+  /** Nested code is read again at each level, so `characters` bounds the sum of all the levels. */
+  constructor(
+    public folders: readonly string[],
+    private characters: number,
+  ) {}
 
   visit = (node: SyntaxNode): void => {
+    if (node.type === "Script") this.characters -= node.end - node.pos;
+    if (this.characters < 0) throw new TooMuch();
     if (++this.depth > DEEPEST || this.parts.length > MOST_PARTS || this.folders.length > 16) throw new TooMuch();
     const before = this.folders;
     if (CLEVER.test(node.type) || (node.type === "ParameterExpansion" && !/^\$\{\w+\}$/.test(node.text))) {
@@ -176,7 +184,8 @@ class Walk implements Analysis {
   private run(args: Arg[], prefix: string, input: Arg | undefined): void {
     const [program, ...rest] = args;
     if (!program) return;
-    if (++this.depth > DEEPEST) throw new TooMuch();
+    this.args += args.length;
+    if (++this.depth > DEEPEST || this.args > MOST_ARGS) throw new TooMuch();
     if (!program.known) this.doubts.push(`satyrn cannot tell which program ${program.text} is`);
     if (SETTERS.test(program.text)) for (const { text } of rest) if (/^\w+$/.test(text)) this.assign(text, undefined);
     const behaviour = /^(cd|pushd|popd)$/.test(program.text)
@@ -219,7 +228,7 @@ class Walk implements Analysis {
 }
 
 export function analyse(command: string, folder: string): Analysis {
-  const walk = new Walk([folder]);
+  const walk = new Walk([folder], 3 * command.length + 20_000);
   try {
     if (command.length > LONGEST_COMMAND) throw new TooMuch();
     walk.visit(parse(command));
