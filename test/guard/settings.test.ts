@@ -77,7 +77,7 @@ describe("files as people save them", () => {
   });
 
   test.each([
-    ['# mine\r\n\r\nmodle = "a"\r\n', 'settings.toml:3: unknown key "modle". Did you mean "model"?'],
+    ['# mine\r\n\r\nmodell = "a"\r\n', 'settings.toml:3: unknown key "modell". Did you mean "model"?'],
     ['verify = """\nmode = 1\n"""\nmode = "atuo"', 'settings.toml:4: mode cannot be "atuo". Did you mean "auto"?'],
     [
       '[permissions]\nask = [\n"read",\n]\nalow = []',

@@ -68,13 +68,16 @@ export function layoutOf({ folder, root, readOnly, writable, readable }: Wanted,
     }
   };
   const runtime = realPath(runtimePath());
-  const found = scanner.search([folder, root], runtime);
+  const repository = gitFolders(root);
+  // A worktree may link to the dependencies of the main tree.
+  const trees = [root, ...repository.filter((path) => basename(path) === ".git").map(dirname)];
+  const found = scanner.search([folder, ...trees], runtime);
   found.secrets.forEach(learnSecrets);
 
   set(TEMP_FOLDERS, "private");
   set(SERVICES, "hidden", ["read"]);
   set([runtime], "hidden");
-  const needed = [homedir(), root, ...gitFolders(root), ...toolchains(), ...SYSTEM_LINKS];
+  const needed = [homedir(), ...trees, ...repository, ...toolchains(), ...SYSTEM_LINKS];
   set(
     needed.filter((path) => !entries.has(realPath(path))),
     "read",
@@ -86,7 +89,7 @@ export function layoutOf({ folder, root, readOnly, writable, readable }: Wanted,
     "write",
   );
   set(
-    [...found.guarded, ...gitFolders(root)].filter((path) => !writable.includes(path)),
+    [...found.guarded, ...repository].filter((path) => !writable.includes(path)),
     "read",
     ["write"],
   );
