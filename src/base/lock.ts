@@ -65,9 +65,8 @@ export async function withLock<T>(
   const owner = `${process.pid}_${self?.birth}_${randomUUID()}`;
   for (let waits = 0; !take(lock, owner); ) {
     const pid = holder(lock);
-    if (pid === undefined) continue;
-    if (++waits === 10) progress?.note(`Waiting for another satyrn (process ${pid}) to finish with ${path}`);
-    await sleep(Math.min(waits * 10, 250), undefined, { signal });
+    if (++waits === 10 && pid) progress?.note(`Waiting for another satyrn (process ${pid}) to finish with ${path}`);
+    await sleep(pid ? Math.min(waits * 10, 250) : Math.min(waits, 250), undefined, { signal });
   }
   try {
     return await work();

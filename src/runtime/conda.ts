@@ -1,9 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
+import { text } from "node:stream/consumers";
 import { SatyrnError } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
-import { findProgram, run } from "../base/process.ts";
+import { findProgram, start } from "../base/process.ts";
 import type { Progress } from "../base/progress.ts";
+import { env } from "../config/env.ts";
 import { runtimePath } from "../config/paths.ts";
 import { readReceipt, writeReceipt } from "./receipt.ts";
 
@@ -22,8 +24,11 @@ async function create(spec: string, folder: string, progress: Progress | undefin
   for (const path of [folder, cache]) rmSync(path, { recursive: true, force: true });
   // Naming only the channel lets the person's own mirror settings apply.
   const args = ["create", "--yes", "--quiet", "--prefix", folder, "--override-channels", "-c", "conda-forge", spec];
-  const env = { CONDA_PKGS_DIRS: cache, CONDA_REGISTER_ENVS: "false", XDG_CACHE_HOME: runtimePath("cache") };
-  const { exitCode, stdout, stderr } = await run(client, args, { env, cancelSignal: signal });
+  const own = { CONDA_PKGS_DIRS: cache, CONDA_REGISTER_ENVS: "false", XDG_CACHE_HOME: runtimePath("cache") };
+  // A child from `start` ends with satyrn, so a killed setup leaves no client writing under the next one.
+  const child = start(client, args, { cwd: dirname(folder), env: { ...env, ...own }, signal });
+  const [stdout, stderr, { exitCode }] = await Promise.all([text(child.stdout), text(child.stderr), child.exited]);
+  await child.end();
   rmSync(cache, { recursive: true, force: true });
   signal?.throwIfAborted();
   if (exitCode !== 0 || !existsSync(folder)) {

@@ -99,7 +99,9 @@ test("the next source is tried when one is missing", async () => {
 test("a wrong checksum shows both values and keeps nothing", async () => {
   const [other, to] = [randomBytes(500), target()];
   const { url } = await httpServer((request, response) => sendFile(request, response, other));
-  await expect(fetchArtifact(artifact(url), { to })).rejects.toThrow(new RegExp(`${sha256(DATA)}[\\s\\S]*${sha256(other)}`));
+  await expect(fetchArtifact(artifact(url), { to })).rejects.toThrow(
+    new RegExp(`${sha256(DATA)}[\\s\\S]*${sha256(other)}`),
+  );
   expect(readdirSync(dirname(to))).toEqual([]);
 });
 

@@ -5,6 +5,8 @@ import type { Progress } from "../../base/progress.ts";
 import { printable } from "../../base/text.ts";
 import { runtimePath } from "../../config/paths.ts";
 import { loadSettings } from "../../config/settings.ts";
+import { installAgent } from "../../launchers/install.ts";
+import { findLauncher } from "../../launchers/registry.ts";
 import { installBundle } from "../../runtime/bundle/install.ts";
 import { isReady, provisionModel } from "../../runtime/models/provision.ts";
 import type { PullOptions } from "../../runtime/models/pull.ts";
@@ -20,6 +22,7 @@ import { terminalProgress } from "../progress.ts";
 interface Flags {
   /** False after --no-model. */
   model?: string | false;
+  agent?: string;
   from?: string;
   upgrade?: boolean;
   acceptDigest?: string;
@@ -51,10 +54,13 @@ async function provision(flags: Flags, progress: Progress) {
   }
   await refreshServer({ progress });
   const model = wanted === false ? undefined : await provisionModel({ ...pulling, model: wanted });
+  if (flags.agent) await installAgent(flags.agent, progress);
   return { model, server: model && (await ensureCurrentServer({ progress })) };
 }
 
 async function setup(flags: Flags): Promise<void> {
+  // A mistyped name fails before anything is downloaded.
+  if (flags.agent) findLauncher(flags.agent);
   const progress = terminalProgress();
   const { model, server } = await withLock(runtimePath("setup"), () => provision(flags, progress), { progress });
   const { version, source } = requireOllama();
@@ -76,6 +82,7 @@ export const define: Define = (command) =>
   command
     .option("-m, --model <name>", "this model and no other (default: the best for this machine)")
     .option("--no-model", "install Ollama alone")
+    .option("--agent <name>", "also install aider, pi, opencode, codex or open-interpreter")
     .option("--from <bundle>", "install from a file that satyrn bundle wrote, with no network")
     .option("--upgrade", "replace conda-forge's build with the pinned release, if that can be reached")
     .option("--accept-digest <sha256>", "accept a tag that has moved to this digest")
