@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../types.ts";
-import { isFields, parseLiteral } from "./literal.ts";
+import { isFields, parseLiteral, textOf } from "./literal.ts";
 
 export const MISFIT = Symbol("misfit");
 
@@ -11,14 +11,14 @@ function fits(value: unknown, type: string): boolean {
 }
 
 function convert(value: unknown, type: string): unknown {
-  if (type === "string") return typeof value === "number" || typeof value === "boolean" ? String(value) : MISFIT;
+  if (type === "string") return typeof value === "number" || typeof value === "boolean" ? textOf(value) : MISFIT;
   if (typeof value === "string") {
     const scalar = /^\s*(?:-?\d+(?:\.\d+)?|true|false|null|none)\s*$/i.test(value);
     const parsed = scalar || /^\s*[[{]/.test(value) ? parseLiteral(value, true) : MISFIT;
     if (fits(parsed, type)) return parsed;
   }
   if (type === "boolean" && (value === 0 || value === 1)) return value === 1;
-  return type === "array" && value !== null && !/^\s*\[/.test(String(value)) ? [value] : MISFIT;
+  return type === "array" && value !== null && !/^\s*\[/.test(textOf(value)) ? [value] : MISFIT;
 }
 
 /** The types that a schema allows. None when it does not say, or says so in a way that only its server can check. */
@@ -31,7 +31,7 @@ export function typesOf(schema: JsonSchema): string[] {
 
 function coerceInside(value: unknown, { items, properties, enum: allowed }: JsonSchema): unknown {
   if (Array.isArray(allowed) && typeof value === "string" && !allowed.includes(value)) {
-    return allowed.find((choice) => String(choice).toLowerCase() === value.trim().toLowerCase()) ?? MISFIT;
+    return allowed.find((choice) => textOf(choice).toLowerCase() === value.trim().toLowerCase()) ?? MISFIT;
   }
   if (Array.isArray(value) && items) {
     const list = value.map((item) => coerce(item, items));

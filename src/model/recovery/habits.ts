@@ -1,5 +1,6 @@
+import { shellQuote } from "../../base/family.ts";
 import { plain } from "./aliases.ts";
-import { type Fields, isFields, parseLiteral } from "./literal.ts";
+import { type Fields, isFields, parseLiteral, textOf } from "./literal.ts";
 import { isPatch, patchSteps, type Step } from "./patch.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -13,8 +14,9 @@ function pick(given: Fields, names: RegExp): unknown {
   return Object.entries(given).find(([key, value]) => value !== null && names.test(plain(key)))?.[1];
 }
 
-const isSet = (value: unknown) => /^true$/i.test(String(value));
-const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const numberOf = (value: unknown) => Number(textOf(value));
+const isSet = (value: unknown) => /^true$/i.test(textOf(value));
+const quoted = (word: string) => (/^-[\w-]+=[\w%,./:-]*$/.test(word) ? word : shellQuote(word));
 const asList = (value: unknown) =>
   typeof value === "string" && /^\s*\[\s*["'{\d]/.test(value) ? parseLiteral(value, true) : value;
 
@@ -32,7 +34,7 @@ function wordsOf(command: unknown): string[] | undefined {
     typeof command === "string" && /^\["(?:.*",\s?".*)"\]$/s.test(command.slice(0, 2 ** 16))
       ? asList(command)
       : command;
-  return Array.isArray(list) ? list.map(String) : undefined;
+  return Array.isArray(list) ? list.map(textOf) : undefined;
 }
 
 const bash: Habit = (given, said) => {
@@ -45,17 +47,17 @@ const bash: Habit = (given, said) => {
     const patch = /^apply_?patch\s*<<-?\s*['"]?(\w+)['"]?\n(.*)\n\1\s*$/s.exec(command)?.[2];
     if (patch) return patchSteps(patch);
     const rest = pick(given, /^args$/);
-    if (Array.isArray(rest)) command = [command, ...rest.map((word) => quoted(String(word)))].join(" ");
+    if (Array.isArray(rest)) command = [command, ...rest.map((word) => quoted(textOf(word)))].join(" ");
     const folder = pick(given, /^(?:cwd|workdir|workingdir(?:ectory)?|dir(?:ectory)?)$/);
     // After `&&`, the later commands of a list would run in the wrong folder if `cd` failed.
     if (typeof folder === "string" && !/^(?:\.\/?)?$/.test(folder)) {
-      command = `cd ${quoted(folder)} ${/[;\n|&]/.test(String(command)) ? "|| exit;" : "&&"} ${command}`;
+      command = `cd ${quoted(folder)} ${/[;\n|&]/.test(textOf(command)) ? "|| exit;" : "&&"} ${command}`;
     }
     changed.command = command;
   }
   // Another tool's timeout is in an unknown unit.
   if (said !== "bash" || words) delete changed.timeout;
-  else if (Number(given.timeout) > LONGEST_SECONDS) changed.timeout = Math.ceil(Number(given.timeout) / 1000);
+  else if (numberOf(given.timeout) > LONGEST_SECONDS) changed.timeout = Math.ceil(numberOf(given.timeout) / 1000);
   return [{ name: "bash", arguments: changed }];
 };
 
@@ -66,13 +68,13 @@ const read: Habit = (given) => {
   const [first, last] = Array.isArray(range)
     ? range
     : [pick(given, /^(?:offset|start|startline|linestart)$/), pick(given, /^(?:end|endline|lineend)$/)];
-  const limit = Number(last) - Number(first ?? 1) + 1;
+  const limit = numberOf(last) - numberOf(first ?? 1) + 1;
   return [{ name: "read", arguments: { offset: first, ...(limit > 0 && { limit }), ...given } }];
 };
 
 const write: Habit = (given) => {
   // Dropped like any other stray key, these would overwrite a file that was to be kept.
-  if (isSet(given.append) || /^(?:a\+?|append|insert|prepend)$/i.test(String(given.mode))) {
+  if (isSet(given.append) || /^(?:a\+?|append|insert|prepend)$/i.test(textOf(given.mode))) {
     throw new Refusal("write replaces the whole file. To add to a file, call edit.");
   }
   return [{ name: "write", arguments: given }];

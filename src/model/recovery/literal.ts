@@ -13,6 +13,11 @@ export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Any value as text. String() alone throws on an object that has a key named toString. */
+export function textOf(value: unknown): string {
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
 function readEscape(cursor: Cursor): string {
   const code = cursor.take(/u([\da-f]{4})/iy)?.[1];
   if (code) return String.fromCharCode(Number.parseInt(code, 16));

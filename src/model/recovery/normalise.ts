@@ -4,7 +4,7 @@ import { coerce, MISFIT, typesOf } from "./coerce.ts";
 import { CUT_OFF, type Fault, isFault } from "./cursor.ts";
 import { envelope } from "./families/json.ts";
 import { HABITS } from "./habits.ts";
-import { type Fields, isFields, parseLiteral } from "./literal.ts";
+import { type Fields, isFields, parseLiteral, textOf } from "./literal.ts";
 import { isPatch, type Step } from "./patch.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -43,7 +43,7 @@ function unwrap(given: unknown, tool: ToolSpec, complete: boolean): Fields {
   if (!isFields(given)) throw new Refusal(`The arguments must be a JSON object: ${signature(tool)}.`);
   if (!tool.parameters.properties || Object.keys(given).some((key) => findParameter(key, tool))) return given;
   const inner = envelope({ name: tool.name, ...given });
-  const wraps = inner && findTool(inner.name, [tool]) && !isPatch(String(inner.arguments));
+  const wraps = inner && findTool(inner.name, [tool]) && !isPatch(textOf(inner.arguments));
   return wraps ? unwrap(inner.arguments, tool, complete) : given;
 }
 
@@ -149,7 +149,7 @@ export function normalise(raw: RawCall, tools: readonly ToolSpec[], complete: bo
   if (given.type === "object" && isFields(given.properties) && !tool.parameters.properties?.properties) {
     throw new Refusal(`That is the definition of ${tool.name}. Call ${signature(tool)} with values.`);
   }
-  if (isCore(tool) && /^true$/i.test(String(given.dry_run ?? given.dryRun))) {
+  if (isCore(tool) && /^true$/i.test(textOf(given.dry_run ?? given.dryRun))) {
     throw new Refusal(`${tool.name} has no dry run, so it did not run.`);
   }
   const steps = HABITS.get(tool.name)?.(given, bareName(call.name).toLowerCase()) ?? [

@@ -9,6 +9,8 @@ export interface Step {
 const FILE = /^(?:\*\*\* (Add|Update|Delete) File: |\+\+\+ (?:b\/)?)([^\t]+)/;
 const SEARCH_REPLACE = /^(?:<{5,9}|-{5,9}) SEARCH\n/m;
 
+const CUT_OFF = "The patch was cut off. Send it again in smaller pieces.";
+
 export const isPatch = (text: string) => /^(?:\*\*\* Begin Patch|@@)/m.test(text) || SEARCH_REPLACE.test(text);
 
 function searchReplaceEdits(text: string, path: unknown): Step[] {
@@ -35,12 +37,22 @@ function hunkStep(path: unknown, created: boolean, hunk: string[]): Step[] {
   return [{ name: "edit", arguments: { path, old, new: replacement } }];
 }
 
+/** Models miscount, but a last hunk that ends on removed lines and lacks the new ones that it promised is cut off. */
+function endsShort(text: string): boolean {
+  const [header = "", ...lines] = text
+    .slice(text.lastIndexOf("\n@@") + 1)
+    .trimEnd()
+    .split("\n");
+  const promised = Number(/^@@ -[\d,]+ \+\d+,(\d+)/.exec(header)?.[1]);
+  return lines.at(-1)?.[0] === "-" && lines.filter((line) => line[0] !== "-").length < promised;
+}
+
 /** The edits and writes that a patch stands for: gpt-oss's format, a unified diff, or SEARCH and REPLACE blocks. */
 export function patchSteps(patch: string, givenPath?: unknown): Step[] {
   const text = patch.replaceAll("\r\n", "\n");
   if (!text.includes("*** Begin Patch") && SEARCH_REPLACE.test(text)) return searchReplaceEdits(text, givenPath);
   if (text.includes("*** Begin Patch") && !text.includes("*** End Patch")) {
-    throw new Refusal("The patch was cut off. Send it again in smaller pieces.");
+    throw new Refusal(CUT_OFF);
   }
   const sections = [{ path: givenPath, created: false, lines: [] as string[] }];
   const lines = text.split("\n");
@@ -61,6 +73,7 @@ export function patchSteps(patch: string, givenPath?: unknown): Step[] {
       throw new Refusal("Each line of a patch starts with a space, + or -. Call edit with path, old and new.");
     }
   }
+  if (endsShort(text)) throw new Refusal(CUT_OFF);
   const steps = sections.flatMap(({ path, created, lines: hunk }) => hunkStep(path, created, hunk));
   if (steps.length === 0) throw new Refusal("The patch changes nothing. Call edit with path, old and new.");
   return steps;

@@ -36,9 +36,12 @@ export function sift(
   let text = "";
   let fault: Fault | undefined;
   let readable = true;
+  let quoted = false;
   for (const [index, block] of blocks.entries()) {
     const following = blocks[index + 1]?.before ?? rest;
-    const meant = readable && index < MOST_BLOCKS && namesTools(block, tools) && isMeant(block, following);
+    const isCall = readable && index < MOST_BLOCKS && namesTools(block, tools);
+    const meant: boolean = isCall && isMeant(block, following, quoted);
+    quoted = !meant && (quoted || isCall);
     // Whatever follows an unreadable call may be the inside of it.
     if (block.fault && (meant || block.marked)) readable = false;
     // What would have followed plain JSON in a reply that broke off might have shown it to be an example.

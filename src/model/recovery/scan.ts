@@ -3,7 +3,7 @@ import { CUT_OFF, Cursor, type Fault, isFault } from "./cursor.ts";
 import type { Family } from "./families/family.ts";
 import { gemma } from "./families/gemma.ts";
 import { glm } from "./families/glm.ts";
-import { deepseek, harmony, kimi, mistral, named, react } from "./families/headed.ts";
+import { deepseek, harmony, kimi, mistral, named, nameElement, react } from "./families/headed.ts";
 import { json } from "./families/json.ts";
 import { patch } from "./families/patch.ts";
 import { python } from "./families/python.ts";
@@ -27,19 +27,34 @@ export interface Scanned {
   thinking: string;
 }
 
-const FAMILIES = [xml, glm, mistral, deepseek, kimi, harmony, gemma, react, patch, json, python, named, elements];
+const FAMILIES = [
+  xml,
+  glm,
+  mistral,
+  deepseek,
+  kimi,
+  harmony,
+  gemma,
+  react,
+  patch,
+  json,
+  python,
+  named,
+  elements,
+  nameElement,
+];
 
 const TAGS = "tool_calls?|toolcall|TOOLCALL|tools?|tool_use|tool_code|function_calls?|functioncall|function-call";
 const WRAPPER = new RegExp(
   [
     `<(?:\\w{1,12}:|｜DSML｜)?(?:${TAGS})>|\\[TOOL_CALLS\\]|\\[TOOL_REQUEST\\]|functools(?=\\[)|<start_function_call>`,
     "<\\|(?:python_tag|python_start|tool_call|tool_call_start|tool_calls_section_begin|START_ACTION)\\|>",
-    "<\\|tool_call>|<[｜|]tool[▁_]calls[▁_]begin[｜|]>",
+    '<response>(?=\\s*\\{\\s*"name")|<\\|tool_call>|<[｜|]tool[▁_]calls[▁_]begin[｜|]>',
   ].join("|"),
   "y",
 );
 const CLOSER = new RegExp(
-  `\\s*(?:[\\]});,]|</(?:\\w{1,12}:|｜DSML｜)?(?:${TAGS}|function|invoke|parameter|arg_value|s)>|<tool_call\\|>|` +
+  `\\s*(?:[\\]});,]|</(?:\\w{1,12}:|｜DSML｜)?(?:${TAGS}|function|invoke|parameter|arg_value|arguments|response|s)>|<tool_call\\|>|` +
     "<end_function_call>|\\[END_TOOL_REQUEST\\]|<[|｜](?:call|eo[mt]_id|[\\w▁]{0,24}end|END_ACTION|/tool_call)[|｜]>)",
   "y",
 );
@@ -106,7 +121,8 @@ function readFence(cursor: Cursor, [, marks = "", language = ""]: RegExpExecArra
   while (CALL_FENCE.test(language.trim())) {
     cursor.skipSpace();
     if (cursor.take(/`{3,}|~{3,}|$/y)) return calls.length > 0 ? { calls, marked: false } : undefined;
-    const found = readCalls(cursor);
+    const looksLikeCode = [python, named].some(({ opener }) => cursor.peek(opener)) && !/^tool/i.test(language);
+    const found = looksLikeCode ? undefined : readCalls(cursor);
     if (!found) break;
     if (found.fault) {
       skipFence(cursor, marks);

@@ -9,9 +9,13 @@ export const glm: Family = {
     const given = new Map<string, string>();
     const nextKey = () => cursor.take(/\s*(?:<arg_key>\s*)?([\w.-]{0,99})\s{0,9}<\/arg_key>\s*(?:<arg_value>)?/y)?.[1];
     for (let key = nextKey(); key !== undefined; key = nextKey()) {
-      const { passed, match } = cursor.until(/<\/arg_value>|(?=<arg_key>|<\/tool_call>\s*(?:$|<tool_call>))/g);
+      const { passed, match } = cursor.until(
+        /<\/arg_value>|<\/arg_key>(?=\s*(?:<arg_key>|<\/tool_call>))|(?=<arg_key>|<\/tool_call>\s*$)/g,
+      );
       if (!match) return CUT_OFF;
       if (given.has(key) || passed.includes("<arg_value>")) return GARBLED;
+      if (!match[0] && passed.includes("</tool_call>")) return GARBLED;
+      cursor.leftOpen = !match[0];
       given.set(key, passed);
     }
     if (!cursor.take(/\s*<\/tool_call>/y)) {

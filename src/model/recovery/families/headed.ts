@@ -33,7 +33,9 @@ export const deepseek = headed(
 
 export const kimi = headed(/<\|tool_call_begin\|>\s*([\w.-]{1,99})(?::\d+)?\s*<\|tool_call_argument_begin\|>/y);
 
+export const nameElement = headed(/<name>([\w.-]{1,99})<\/name>\s*<arguments>/y, false);
+
 export const react = headed(/^Action: *([\w.-]{1,99})\s*Action Input:/my, false);
 
 /** The name alone before the JSON, as in `<tool_call>read {...}` or `read({...})`. */
-export const named = headed(/(?<=^|[>\]])([\w.-]{1,99})(?:\s*|\()(?=\{\s*")/my, false);
+export const named = headed(/(?<=^|[>\]])([\w.-]{1,99})(?:\s*|\(|\[ARGS\])(?=\{\s*")/my, false);

@@ -26,7 +26,8 @@ function callsIn(value: unknown, wrapped: boolean): RawCall[] {
   // Beside anything else, a call is data: a log entry, a fixture or a tool's definition.
   if (inner) return keys.every((key) => key === inner || key === "content") ? callsIn(value[inner], wrapped) : [];
   const call = envelope(value);
-  if (call) return wrapped || keys.length === 2 ? [call] : [];
+  const hasFields = isFields(call?.arguments) || (typeof call?.arguments === "string" && /^\s*\{/.test(call.arguments));
+  if (call) return wrapped || (keys.length === 2 && hasFields) ? [call] : [];
 
   // Arguments beside the name. Many ordinary files have a `name`, so that key counts only inside call syntax.
   const nameKey = NAME_KEYS.find((key) => typeof value[key] === "string" && (wrapped || /^(tool|function)/.test(key)));

@@ -14,6 +14,8 @@ const END_PARAMETER = closing("parameter|param");
 const NEXT_PARAMETER = new RegExp(`\\s*${PARAMETER}`, "y");
 const STRAY_CLOSER = new RegExp(`\\s*${END_PARAMETER}`, "y");
 const CLOSER = new RegExp(`\\s*${END_FUNCTION}`, "y");
+const CLOSER_OR_CALL = new RegExp(`${END_PARAMETER}|${FUNCTION}`, "g");
+const INNER_CALL = new RegExp(FUNCTION);
 const ANY_SYNTAX = new RegExp(`${FUNCTION}|${END_FUNCTION}|${END_PARAMETER}`);
 
 /** Values are not escaped, so a tag ends one only where more call syntax, or nothing, follows it. */
@@ -32,20 +34,41 @@ function unframed(value: string, closed = true): string {
   return closed ? value : value.trim();
 }
 
+/** Reads to the end of a value. A function's closing tag is part of it when the value's own is still to come. */
+function readRaw(cursor: Cursor): { raw: string; closed: boolean; ended: boolean } {
+  const from = cursor.at;
+  for (;;) {
+    const { match } = cursor.until(END_VALUE);
+    const closed = Boolean(match?.groups?.closed);
+    const later = !closed && cursor.peek(CLOSER) ? cursor.peek(CLOSER_OR_CALL) : null;
+    if (later?.[0].startsWith("</")) cursor.at = later.index;
+    else return { raw: cursor.text.slice(from, match?.index), closed, ended: Boolean(match) };
+  }
+}
+
+/** Whether a value that lacks its closing tag could as well go on, or have ended sooner. */
+function endsInDoubt(cursor: Cursor, key: string, raw: string): boolean {
+  const next = cursor.peek(NEXT_PARAMETER)?.[1];
+  const isFile = /content|new/.test(key);
+  // After a blank line, prose cannot be told from more of a command.
+  if (!next) return ANY_SYNTAX.test(raw) || (cursor.atEnd && !isFile && /\n\r?\n/.test(raw.trim()));
+  const midLine = /^\r?\n/.test(raw) && !/\n[ \t]{0,8}$/.test(raw);
+  return ANY_SYNTAX.test(raw) || midLine || (isFile && !/path|file|old/i.test(next));
+}
+
 function readParameters(cursor: Cursor): Record<string, string> | Fault {
   const given = new Map<string, string>();
   let closesTags = false;
   for (let key = cursor.take(NEXT_PARAMETER)?.[1]; key; key = cursor.take(NEXT_PARAMETER)?.[1]) {
-    const { passed, match } = cursor.until(END_VALUE);
-    const closed = Boolean(match?.groups?.closed);
+    const { raw, closed, ended } = readRaw(cursor);
     // A model that closed its other tags did not choose to stop here.
-    if (!match && closesTags) return CUT_OFF;
-    if (given.has(key) || new RegExp(FUNCTION).test(passed) || (!closed && ANY_SYNTAX.test(passed))) return GARBLED;
-    // A tag in the middle of a line, after a value that began on its own line, is part of that value.
-    if (!closed && /^\r?\n/.test(passed) && cursor.peek(NEXT_PARAMETER) && !/\n[ \t]{0,8}$/.test(passed))
-      return GARBLED;
-    given.set(key, unframed(passed, closed));
+    if (!ended && closesTags) return CUT_OFF;
+    if (given.has(key) || INNER_CALL.test(raw) || (!closed && endsInDoubt(cursor, key, raw))) return GARBLED;
+    // The closing tags came in the wrong order.
+    if (/\n<\/function>\s{0,9}$/.test(raw) && !cursor.peek(/\s*<(?:\/function>|parameter)/y)) return GARBLED;
+    given.set(key, unframed(raw, closed));
     closesTags ||= closed;
+    cursor.leftOpen = !closed;
     while (cursor.take(STRAY_CLOSER));
   }
   if (!cursor.take(CLOSER) && cursor.peek(/\s*$/y)) cursor.leftOpen = true;
