@@ -7,6 +7,8 @@ export interface ToolResult {
   failed?: boolean;
   /** A unified diff for the person, with the file's bytes before and after for an editor. */
   change?: FileChange;
+  /** The change landed, and left something for the model to put right. */
+  unfinished?: boolean;
   /** Set when a command ran to its end. */
   exitCode?: number;
   /** The same work outside the sandbox, offered when it failed for want of network or access. */
@@ -40,12 +42,24 @@ export interface Action {
   run(context: RunContext): Promise<ToolResult>;
 }
 
+/** What a tool may know of the conversation. */
+export interface CallContext {
+  /** What the person asked for. */
+  request: string;
+  /** Whether a write may hold only part of its file. */
+  partial: boolean;
+  /** Whether the model has all these lines before it. */
+  hasShown(lines: readonly string[]): boolean;
+}
+
 export interface Tool {
   spec: ToolSpec;
   /** An unlisted tool costs no prompt tokens, and still runs when called by name. */
   listed: boolean;
+  /** Turns a call that concerns many files into one call a file, each ruled on by itself. */
+  expand?(args: Record<string, unknown>): Promise<Record<string, unknown>[]>;
   /** The arguments already fit the schema. */
-  prepare(args: Record<string, unknown>): Action | Promise<Action>;
+  prepare(args: Record<string, unknown>, context: CallContext): Action | Promise<Action>;
 }
 
 export interface SlashCommand {

@@ -44,7 +44,7 @@ export interface Conversation {
   readonly commands: readonly SlashCommand[];
   subscribe(listener: (event: AgentEvent) => void): () => void;
   /** Loads the model and has it read all that is known so far, with the files that `draft` names. Never rejects. */
-  warm(draft?: string): Promise<void>;
+  warm(draft?: string, options?: { prefixOnly?: boolean }): Promise<void>;
   /** Runs one request to its end. It never rejects: the result, which is also emitted, says what went wrong. */
   send(text: string, signal: AbortSignal): Promise<ResultEvent>;
   /** Delivers text at the running request's next step, with a `user` event. */

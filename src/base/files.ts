@@ -8,7 +8,7 @@ export function readText(path: string): string | undefined {
   try {
     return new TextDecoder().decode(readFileSync(path));
   } catch (error) {
-    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    if (["ENOENT", "ENOTDIR", "EISDIR"].includes(codeOf(error) ?? "")) return undefined;
     throw error;
   }
 }

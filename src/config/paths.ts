@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -40,5 +40,10 @@ export function runtimePath(...parts: string[]): string {
 
 /** The root of the repository that holds `folder`, or the folder itself outside one. */
 export function repositoryRoot(folder: string): string {
-  return findUp(folder, ".git") ?? folder;
+  // The sandbox holds the place of a missing .git with an empty folder.
+  const isRepository = (place: string) =>
+    existsSync(join(place, ".git", "HEAD")) || statSync(join(place, ".git")).isFile();
+  let root = findUp(folder, ".git");
+  while (root && !isRepository(root)) root = root === dirname(root) ? undefined : findUp(dirname(root), ".git");
+  return root ?? folder;
 }

@@ -109,7 +109,9 @@ export function openCommands(place: { folder: string; sandbox: Sandbox; outputFo
   async function begin(command: string, { sandboxed, readOnly }: CommandOptions): Promise<Job> {
     mkdirSync(outputFolder, { recursive: true });
     const confinement = { readOnly, readable: [outputFolder], reserve: true };
-    const [file = "", ...args] = sandboxed ? await sandbox.wrap(shellCommandLine(), folder, confinement) : shellCommandLine();
+    const [file = "", ...args] = sandboxed
+      ? await sandbox.wrap(shellCommandLine(), folder, confinement)
+      : shellCommandLine();
     const env = childEnv({ ...UNATTENDED, PWD: folder, [mark]: "1" });
     const job = new Job(start(file, args, { cwd: folder, env, stdin: "pipe" }), command, nextFile());
     open.add(job);

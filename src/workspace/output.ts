@@ -1,6 +1,7 @@
 import { estimateTokens } from "../base/text.ts";
 
-const ERROR_WORDS = /(?:Error|Exception|\b(?:error|ERROR|npm ERR|FAIL(?:ED)?|failed|fatal|panic(?:ked)?|Traceback|not ok))\b/g;
+const ERROR_WORDS =
+  /(?:Error|Exception|\b(?:error|ERROR|npm ERR|FAIL(?:ED)?|failed|fatal|panic(?:ked)?|Traceback|not ok))\b/g;
 const MOST_ERROR_LINES = 40;
 const LONGEST_LINE = 400;
 /** The characters kept from each end of a stream: more than any budget shows. */

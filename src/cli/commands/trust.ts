@@ -15,7 +15,9 @@ function add(folder: string): void {
 
 function list({ json }: { json?: boolean }): void {
   const projects = listProjects();
-  const rows = projects.map(({ folder, trusted, allow }) => [folder, trusted ? "yes" : "no", allow.join(", ")].map(printable));
+  const rows = projects.map(({ folder, trusted, allow }) =>
+    [folder, trusted ? "yes" : "no", allow.join(", ")].map(printable),
+  );
   if (json) printJson({ projects });
   else print(rows.length > 0 ? table(["project", "trusted", "always allowed"], rows) : "No project is trusted.");
 }

@@ -1,0 +1,29 @@
+"""Prints what is plainly wrong with the Python source on standard input, one problem a line, without running it."""
+import builtins
+import symtable
+import sys
+
+
+def scopes(table):
+    yield table
+    for child in table.get_children():
+        yield from scopes(child)
+
+
+def problems(source):
+    try:
+        compile(source, "source", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return [f"syntax error at line {error.lineno}: {error.msg}: {(error.text or '').strip()[:120]}"]
+    if "import *" in source or "globals()" in source:
+        return []
+    top = symtable.symtable(source, "source", "exec")
+    symbols = [symbol for scope in scopes(top) for symbol in scope.get_symbols() if scope is top or symbol.is_global()]
+    defined = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported() or s.is_namespace()}
+    used = {s.get_name() for s in symbols if s.is_referenced()}
+    missing = sorted(name for name in used - defined if not name.startswith("__") and not hasattr(builtins, name))
+    modules = getattr(sys, "stdlib_module_names", ())
+    return [f"{name} is not {'imported' if name in modules else 'defined'}" for name in missing]
+
+
+sys.stdout.buffer.write("\n".join(problems(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))).encode())

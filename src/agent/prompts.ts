@@ -1,0 +1,66 @@
+import * as z from "zod";
+import { estimateTokens } from "../base/text.ts";
+import { configPath } from "../config/paths.ts";
+import { readToml } from "../config/toml.ts";
+import type { ModelInfo, ToolSpec } from "../model/types.ts";
+import type { Prefix } from "./log.ts";
+import type { Tool } from "./tool.ts";
+
+const words = z.record(z.string(), z.string());
+const wording = z.object({ native: z.string(), text: z.string(), call_opening: z.string() }).partial();
+
+const schema = z.object({
+  system: z.object({ default: wording }).catchall(wording),
+  platform: words,
+  window: z.object({ small_below: z.int(), small: z.string() }),
+  other_tools: z.string(),
+});
+
+let prompts: z.output<typeof schema> | undefined;
+
+function wordingFor(family: string): z.output<typeof wording> & Omit<z.output<typeof schema>, "system"> {
+  prompts ??= readToml(configPath("prompts.toml"), schema);
+  return { ...prompts, ...prompts.system.default, ...prompts.system[family] };
+}
+
+/** How this family starts a tool call, where that is known. */
+export function callOpening(family: string): string | undefined {
+  return wordingFor(family).call_opening;
+}
+
+function signature({ name, description, parameters }: ToolSpec): string {
+  const fields = Object.keys(parameters.properties ?? {}).map((key) =>
+    parameters.required?.includes(key) ? key : `${key}?`,
+  );
+  return `- ${name}(${fields.join(", ")}): ${description}`;
+}
+
+/** The system text and tools. They depend on the model and the operating system, never on the folder or the date. */
+export function buildPrefix(model: Pick<ModelInfo, "family" | "dialect" | "context">, tools: readonly Tool[]): Prefix {
+  const { dialect, family, context } = model;
+  const { platform, window, other_tools, ...system } = wordingFor(family);
+  const catalog = readToml(configPath("tools.toml"), words);
+  const specs = tools
+    .filter(({ listed }) => listed)
+    .map(({ spec }) => ({ ...spec, description: catalog[spec.name] ?? spec.description }));
+  const others = dialect === "text" ? specs.filter(({ name }) => !(name in catalog)) : [];
+  const lines = [
+    system[dialect]?.trim(),
+    platform[process.platform],
+    dialect === "native" && context < window.small_below ? window.small : undefined,
+    ...(others.length > 0 ? [other_tools, ...others.map(signature)] : []),
+  ];
+  return { dialect, system: lines.filter(Boolean).join("\n"), tools: specs };
+}
+
+/** What a model will be told, and about how many tokens that takes. */
+export function describePrompt(model: Parameters<typeof buildPrefix>[0], tools: readonly Tool[]) {
+  const { dialect, system, tools: specs } = buildPrefix(model, tools);
+  const sent = dialect === "native" ? specs : [];
+  return {
+    dialect,
+    system,
+    tools: sent,
+    tokens: estimateTokens(system + (sent.length > 0 ? JSON.stringify(sent) : "")),
+  };
+}

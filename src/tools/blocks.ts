@@ -1,0 +1,182 @@
+import type { Action, CallContext, Tool } from "../agent/tool.ts";
+import { SatyrnError } from "../base/errors.ts";
+import { withContent } from "../workspace/edit/apply.ts";
+import { type LoadedFile, type ProjectFiles, statOf } from "../workspace/files.ts";
+import { linesOf, page } from "../workspace/read.ts";
+import { searchText } from "../workspace/search.ts";
+import { mergeBlock } from "../workspace/source/merge.ts";
+import { flatten, outline } from "../workspace/source/outline.ts";
+import { grammarOf } from "../workspace/source/parser.ts";
+import { removeFrom, renameIn } from "../workspace/source/refactor.ts";
+import { mentions } from "../workspace/source/words.ts";
+import { changeAction, specOf } from "./file-action.ts";
+
+const MOST_FILES = 200;
+
+/** An action that gives an existing file the text that `rewrite` makes of it. */
+function rewriting(
+  files: ProjectFiles,
+  path: string,
+  rewrite: (file: LoadedFile, budget: number) => Promise<string>,
+): Action {
+  return changeAction(files, path, async (file, budget) => {
+    if (!file) throw new SatyrnError(`${files.relative(path)} does not exist.`);
+    return { bytes: withContent(path, file, await rewrite(file, budget)), known: files.isCurrent(path, file.bytes) };
+  });
+}
+
+/** Refuses to replace lines that the model has not seen, and shows them so that the next try lands. */
+function requireShown(name: string, before: string, after: string, context: CallContext, budget: number): void {
+  const kept = new Set(linesOf(after));
+  const lines = linesOf(before);
+  const lost = lines.filter((line) => !kept.has(line));
+  if (context.hasShown(lost)) return;
+  const unseen = lines.indexOf(lost.find((line) => !context.hasShown([line])) ?? "");
+  const whole = page(lines, 1, budget - 50);
+  const { text } = whole.last === lines.length ? whole : page(lines, Math.max(1, unseen - 5), budget - 50);
+  throw new SatyrnError(`Not changed: you have not seen this part of ${name}.`, `${text}\n[Send the change again.]`);
+}
+
+/** Lets `write` take a block that holds only part of an existing file. */
+export function mergingWrite(write: Tool, files: ProjectFiles): Tool {
+  /** Blocks that had nothing in common with their file. Sent again, such a block replaces it. */
+  const questioned = new Set<string>();
+  return {
+    ...write,
+    prepare(args, context) {
+      const path = files.resolve(String(args.path));
+      const name = files.relative(path);
+      const block = String(args.content);
+      if (!context.partial || !statOf(path)) return write.prepare(args, context);
+      const isMeant = questioned.has(name + block);
+      return rewriting(files, path, async (file, budget) => {
+        const merged = await mergeBlock(name, file.text, block, context.request);
+        if (!files.isCurrent(path, file.bytes)) requireShown(name, file.text, merged ?? block, context, budget);
+        if (merged !== undefined || isMeant) return merged ?? block;
+        questioned.add(name + block);
+        throw new SatyrnError(
+          `Not changed: the block shares no line with ${name}.`,
+          "To add to the file, include a line next to the place. To replace all of it, send the same block again.",
+        );
+      });
+    },
+  };
+}
+
+/** The lines of code that have `name` as a word. */
+export async function usesOf(files: ProjectFiles, name: string) {
+  const hits = await searchText(files.folder, {
+    patterns: [name],
+    fixed: true,
+    word: true,
+    limit: MOST_FILES * 20,
+    perFile: 20,
+  });
+  return hits.filter(({ path }) => grammarOf(path));
+}
+
+/** A name without the class or module that it was given with. */
+const ownName = (name: unknown) => String(name).replace(/^.*\./, "");
+
+/** One call for each file that `rewrite` would change. A name is changed everywhere, or its users would break. */
+async function eachFile(
+  files: ProjectFiles,
+  name: string,
+  args: object,
+  rewrite: (path: string, text: string) => Promise<string>,
+) {
+  const calls: Record<string, unknown>[] = [];
+  for (const path of new Set((await usesOf(files, name)).map((hit) => hit.path))) {
+    try {
+      const text = files.text(files.resolve(path)) ?? "";
+      if ((await rewrite(path, text)) !== text) calls.push({ ...args, path });
+    } catch {
+      // The call itself will say what is wrong with this file.
+      calls.push({ ...args, path });
+    }
+  }
+  return calls;
+}
+
+function placeOf(files: ProjectFiles, path: unknown, name: string): string {
+  if (typeof path !== "string")
+    throw new SatyrnError(`No code defines ${name}.`, "Write the changed lines in a block instead.");
+  return files.resolve(path);
+}
+
+export function renameTool(files: ProjectFiles): Tool {
+  return {
+    spec: specOf("rename", { old: "string", new: "string", path: "string" }, ["old", "new"]),
+    listed: false,
+    async expand(args) {
+      const [old, name] = [ownName(args.old), ownName(args.new)];
+      const calls = await eachFile(files, old, args, (path, text) => renameIn(path, text, old, name));
+      // A name that several files define is several things: the path then says which one is meant.
+      return typeof args.path === "string" && (await isDefinedApart(files, old, calls)) ? [args] : calls;
+    },
+    prepare(args) {
+      const [old, name] = [ownName(args.old), ownName(args.new)];
+      const path = placeOf(files, args.path, old);
+      return rewriting(files, path, async ({ text }) => {
+        if (!mentions(text, old)) throw new SatyrnError(`${files.relative(path)} has no ${old}.`);
+        if ((await renameIn(path, text, name, "")) !== text && (await defines(path, text, name))) {
+          throw new SatyrnError(`${files.relative(path)} already defines ${name}.`);
+        }
+        return renameIn(path, text, old, name);
+      });
+    },
+  };
+}
+
+async function defines(path: string, text: string, name: string): Promise<boolean> {
+  return flatten((await outline(path, text))?.items ?? []).some(
+    (item) => item.name === name && !item.key.includes("exports."),
+  );
+}
+
+async function isDefinedApart(files: ProjectFiles, name: string, calls: Record<string, unknown>[]): Promise<boolean> {
+  const paths = calls.map(({ path }) => files.resolve(String(path)));
+  return (
+    (await Promise.all(paths.map((path) => defines(path, files.text(path) ?? "", name)))).filter(Boolean).length !== 1
+  );
+}
+
+export function removeTool(files: ProjectFiles): Tool {
+  return {
+    spec: specOf("remove", { name: "string", path: "string" }, ["name"]),
+    listed: false,
+    async expand(args) {
+      const name = ownName(args.name);
+      const calls = await eachFile(files, name, args, (path, text) => removeFrom(path, text, name));
+      if (await isDefinedApart(files, name, calls)) return [args];
+      return calls.map((call, index) => (index < calls.length - 1 ? { ...call, more: true } : call));
+    },
+    prepare(args) {
+      const name = ownName(args.name);
+      const path = placeOf(files, args.path, name);
+      const action = rewriting(files, path, async ({ text }) => {
+        const rest = await removeFrom(path, text, name);
+        if (rest === text)
+          throw new SatyrnError(
+            `${files.relative(path)} does not define ${name}.`,
+            "Write the changed lines in a block instead.",
+          );
+        return rest;
+      });
+      return {
+        ...action,
+        async run(context) {
+          const result = await action.run(context);
+          const left = args.more ? [] : (await usesOf(files, name)).filter(({ text }) => !/^\s*(#|\/\/|\*)/.test(text));
+          if (left.length === 0) return result;
+          const places = left.slice(0, 5).map(({ path, line, text }) => `${path}:${line}: ${text.trim()}`);
+          return {
+            ...result,
+            unfinished: true,
+            content: [result.content, `${name} is still used:`, ...places].join("\n"),
+          };
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,12 @@
+import type { Tool } from "../agent/tool.ts";
+import type { Commands } from "../workspace/commands.ts";
+import type { ProjectFiles } from "../workspace/files.ts";
+import { bashTool } from "./bash.ts";
+import { mergingWrite, removeTool, renameTool } from "./blocks.ts";
+import { fileTools } from "./core.ts";
+
+/** The tools that every conversation has. */
+export function builtInTools(files: ProjectFiles, commands: Commands): Tool[] {
+  const onFiles = fileTools(files).map((tool) => (tool.spec.name === "write" ? mergingWrite(tool, files) : tool));
+  return [...onFiles, bashTool(commands), renameTool(files), removeTool(files)];
+}

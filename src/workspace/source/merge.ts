@@ -1,0 +1,91 @@
+import { SatyrnError } from "../../base/errors.ts";
+import { reindent } from "../edit/indent.ts";
+import { isPlaceholder } from "../edit/placeholder.ts";
+import { linesOf } from "../read.ts";
+import { isSignificant, keyOf } from "./align.ts";
+import { ItemMerge, type Side } from "./merge-items.ts";
+import { mergeJson } from "./merge-json.ts";
+import { marginOf, mergeLines } from "./merge-lines.ts";
+import { flatten, type Item, outline } from "./outline.ts";
+import { applySplices } from "./splice.ts";
+
+/** A block's parts. Methods of a language with braces parse only inside a class, so that is tried too. */
+async function parseBlock(path: string, lines: string[], wasIndented: boolean): Promise<Side | undefined> {
+  const plain = await outline(path, lines.join("\n"));
+  if (
+    plain &&
+    !plain.broken &&
+    !plain.items.some(({ start }) => /^(?!(if|for|while|switch)\b)\w+\s*\(.*\)\s*\{/.test(lines[start] ?? ""))
+  ) {
+    return { lines, items: plain.items.map((item) => ({ ...item, isBareMethod: wasIndented })) };
+  }
+  const wrapped = ["class Block {", ...lines, "}"];
+  const inClass = await outline(path, wrapped.join("\n"));
+  const members = inClass?.broken ? undefined : inClass?.items[0]?.members;
+  if (members) return { lines: wrapped, items: members.map((item) => ({ ...item, isBareMethod: true })) };
+  return plain && !plain.broken ? { lines, items: plain.items } : undefined;
+}
+
+/** Whether a block is made of whole parts, as against loose lines from inside one. */
+function isMadeOfParts(ours: Item[], theirs: Item[]): boolean {
+  const keys = new Set(flatten(ours).map(({ key }) => key));
+  const defines = (items: Item[]) => items.some(({ kind }) => kind === "definition");
+  const code = theirs.filter(({ kind }) => kind !== "comment");
+  if (defines(theirs)) return defines(ours) || code.every(({ kind }) => kind !== "statement");
+  return (
+    code.length > 0 &&
+    code.every(({ kind, key }) => kind === "import" || kind === "main" || (key && keys.has(key))) &&
+    defines(ours)
+  );
+}
+
+function mergeParts(file: Side, block: Side, request: string): string[] {
+  const merge = new ItemMerge(file, block, request);
+  merge.merge(block.items);
+  return applySplices(file.lines, merge.splices);
+}
+
+async function merged(path: string, file: string[], given: string[], request: string): Promise<string[] | undefined> {
+  if (/\.json$/i.test(path)) return mergeJson(file, given, request) ?? mergeLines(file, given, request);
+  const parsed = await outline(path, file.join("\n"));
+  if (!parsed) return mergeLines(file, given, request);
+  const lines = reindent(given.join("\n"), file.join("\n")).split("\n");
+  const wasIndented = marginOf(given.find((line) => line.trim())) !== "";
+  const block = await parseBlock(path, lines, wasIndented);
+  const ours = { lines: file, items: parsed.items };
+  if (block && !parsed.broken && isMadeOfParts(parsed.items, block.items)) return mergeParts(ours, block, request);
+  if (!block && !parsed.broken && given.length * 2 < file.length) {
+    const overlaid = mergeLines(file, lines, request);
+    if (overlaid && !(await outline(path, overlaid.join("\n")))?.broken) return overlaid;
+    throw new SatyrnError(
+      "The block is not whole code, so nothing was changed.",
+      "Write each changed function in full.",
+    );
+  }
+  const isTopLevel = block && !wasIndented && !lines.some((line) => /^return\b/.test(line));
+  const hasDefinitions = parsed.items.some(({ kind }) => kind === "definition");
+  return (
+    mergeLines(file, lines, request) ?? (isTopLevel && hasDefinitions ? mergeParts(ours, block, request) : undefined)
+  );
+}
+
+/**
+ * A file's text with a block merged into it: the block may be the whole file, some definitions or a few lines.
+ * `request` is what the person asked for; nothing that it does not name is removed by being left out.
+ * Undefined when the block has nothing in common with the file, so that only its writer knows where it goes.
+ */
+export async function mergeBlock(
+  path: string,
+  text: string,
+  block: string,
+  request: string,
+): Promise<string | undefined> {
+  const file = linesOf(text);
+  const given = linesOf(block.replace(/^\s*\n|\n\s*$/g, ""));
+  if (!file.some((line) => line.trim())) return block;
+  if (!given.some((line) => line.trim() && !isPlaceholder(line))) return text;
+  let lines = await merged(path, file, given, request);
+  const onlyAdds = given.filter(isSignificant).every(keyOf) && file.some(keyOf);
+  if (!lines && (onlyAdds || given.length * 2 < file.length) && !marginOf(given[0])) lines = [...file, ...given];
+  return lines && lines.join("\n") + (text.endsWith("\n") ? "\n" : "");
+}

@@ -1,0 +1,60 @@
+import { tmpdir } from "node:os";
+import { extname } from "node:path";
+import { messageOf } from "../../base/errors.ts";
+import { findProgram, run } from "../../base/process.ts";
+import { childEnv } from "../../config/env.ts";
+import { configPath } from "../../config/paths.ts";
+import { parseToml } from "../../config/toml.ts";
+import { childrenOf, type Node, withTree } from "./parser.ts";
+
+/** Compiles the text and never runs it. Undefined where there is no Python. */
+async function pythonProblems(text: string): Promise<string[] | undefined> {
+  const python = findProgram("python3");
+  if (!python) return undefined;
+  const options = { input: text, cwd: tmpdir(), env: childEnv(), extendEnv: false, timeout: 20_000 };
+  const { exitCode, stdout } = await run(python, ["-I", "-S", "-B", configPath("check-python.py")], options);
+  return exitCode === 0 ? stdout.split(/\r?\n/).filter(Boolean) : undefined;
+}
+
+function firstError(node: Node): Node {
+  const inner = node.isError ? undefined : node.children.find((child) => child?.hasError);
+  return inner ? firstError(inner) : node;
+}
+
+/** JavaScript refuses a second `const`, `let` or `class` of one name, which a grammar alone lets pass. */
+function declaredTwice(root: Node): string[] {
+  const names = childrenOf(root)
+    .map((node) => node.childForFieldName("declaration") ?? node)
+    .filter(({ type }) => type === "lexical_declaration" || type === "class_declaration")
+    .map((node) => (node.childForFieldName("name") ?? node.firstNamedChild?.childForFieldName("name"))?.text);
+  return names.filter((name, at) => name && names.indexOf(name) < at).map((name) => `${name} is declared twice`);
+}
+
+async function problemsOf(path: string, text: string): Promise<string[]> {
+  const extension = extname(path).toLowerCase();
+  try {
+    if (extension === ".json") JSON.parse(text);
+    if (extension === ".toml") parseToml(text);
+    if (/^\.ya?ml$/.test(extension))
+      for (const { errors } of (await import("yaml")).parseAllDocuments(text)) if (errors[0]) throw errors[0];
+  } catch (error) {
+    return [`syntax error: ${messageOf(error).split("\n")[0]}`];
+  }
+  const compiled = extension === ".py" ? await pythonProblems(text) : undefined;
+  const parsed = () =>
+    withTree(path, text, (root) => {
+      if (!root.hasError) return declaredTwice(root);
+      const { row } = firstError(root).startPosition;
+      return [`syntax error at line ${row + 1}: ${text.split("\n")[row]?.trim().slice(0, 120)}`];
+    });
+  return compiled ?? (await parsed()) ?? [];
+}
+
+/** What is wrong with a file after a change and was not before it: a syntax error, or a name that nothing defines. */
+export async function newProblems(path: string, before: string | undefined, after: string): Promise<string[]> {
+  const now = await problemsOf(path, after);
+  if (now.length === 0 || before === undefined) return now;
+  const kind = (problem: string) => (problem.startsWith("syntax error") ? "syntax" : problem);
+  const known = new Set((await problemsOf(path, before)).map(kind));
+  return now.filter((problem) => !known.has(kind(problem)));
+}
