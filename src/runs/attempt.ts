@@ -22,6 +22,8 @@ export interface AttemptOptions
   trust?: boolean;
   /** Another agent's settings folder, needed for a follow-up. By default it gets one for this attempt alone. */
   home?: string;
+  /** Added to the agent's environment. */
+  env?: Record<string, string>;
   /** The time limit of the agent's process. Installing and verifying are outside it. */
   seconds?: number;
   /** Decides, once the agent and all that it started have ended. Without one, an attempt passes if nothing went wrong. */
@@ -62,7 +64,7 @@ async function collect(stream: Readable, onLine?: (line: string) => void): Promi
 async function runAgent(launch: Launch, options: AttemptOptions, onLine?: (line: string) => void) {
   const [file = "", ...args] = launch.argv;
   const began = performance.now();
-  const child = start(file, args, { cwd: options.folder, env: launch.env, signal: options.signal });
+  const child = start(file, args, { cwd: options.folder, env: { ...launch.env, ...options.env }, signal: options.signal });
   const output = Promise.all([collect(child.stdout, onLine), collect(child.stderr)]);
   let timedOut = false;
   const limit = options.seconds ?? Number.POSITIVE_INFINITY;
