@@ -13,7 +13,11 @@ export function project(contents = {}) {
   const prepare = (name, args) => tools.find(({ spec }) => spec.name === name).prepare(args);
   async function call(name, args, budget = 2000) {
     try {
-      return await (await prepare(name, args)).run({ budget, signal: new AbortController().signal });
+      return await (await prepare(name, args)).run({
+        budget,
+        ruling: { verdict: "allow" },
+        signal: new AbortController().signal,
+      });
     } catch (error) {
       if (!(error instanceof SatyrnError)) throw error;
       return { content: [error.message, error.hint].filter(Boolean).join("\n"), failed: true };

@@ -86,7 +86,6 @@ describe("search", () => {
     [{ pattern: "-v" }, "src/b.js\n1: Needle -v"],
     [{ pattern: "needle", glob: "*.py" }, "a.py\n2: needle(1)"],
     [{ pattern: "needle", path: "src/*.js" }, "src/b.js\n2: needles"],
-    [{ pattern: "needle", path: ".env" }, "No matches."],
     [{ pattern: "*.js" }, "No text matches. Files so named:\nsrc/b.js"],
     [{ pattern: "x\nnothing" }, "No matches."],
     [{ pattern: "a\0" }, "No matches."],

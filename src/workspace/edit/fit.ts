@@ -2,7 +2,7 @@
 import { type Hunk, hunks, patch } from "../hunks.ts";
 import type { Splice } from "./bytes.ts";
 import { atDepth, depthOf, indentOf, isBlank, opensBlock, reindent, rescale, styleOf } from "./indent.ts";
-import { lineEnd, lineStart, type Range } from "./locate.ts";
+import { lineEnd, lineStart, type Range, rowAt } from "./locate.ts";
 
 export interface Edit {
   old: string;
@@ -65,10 +65,16 @@ function placer(text: string, edit: Edit, anchors: readonly Anchor[]): (line: st
   const other = anchors.find(({ sent, real }) => sent !== first.sent && real !== first.real);
   const measured = other && Math.abs((style.unit * (other.sent - first.sent)) / (other.real - first.real));
   const unit = measured ?? sentStyle?.unit ?? style.unit;
+  const levels = [...new Set(anchors.map(({ sent }) => sent))].map((sent) => {
+    const members = anchors.filter((anchor) => anchor.sent === sent);
+    return { members, rows: members.map(({ row }) => row) };
+  });
   return (line, row) => {
     const depth = depthOf(line);
     const distance = (anchor: Anchor) => Math.abs(anchor.sent - depth) * 1e6 + Math.abs(anchor.row - row);
-    const near = anchors.reduce((best, anchor) => (distance(anchor) < distance(best) ? anchor : best));
+    const near = levels
+      .flatMap(({ members, rows }) => members.slice(rowAt(rows, row), rowAt(rows, row) + 2))
+      .reduce((best, anchor) => (distance(anchor) < distance(best) ? anchor : best));
     if (near.sent === depth) return indentOf(near.line) + line.slice(indentOf(line).length);
     const tabs = near.real > 0 ? near.line.startsWith("\t") : style.tabs;
     return atDepth(line, near.real + rescale(depth - near.sent, unit, style.unit), tabs);
@@ -161,9 +167,10 @@ export function fitExact(text: string, range: Range, edit: Edit, keepTabs: boole
     const realigned = indentOf(first) === "" && indentOf(edit.new) === before;
     const relative = indentOf(first) !== "" || !followsAtRealDepth(lines, depth);
     if (realigned) return { start: range.start - before.length, end: range.end, text: edit.new };
-    if (oneLine && relative && (whole || lines.length > 1)) {
+    // A first line that moves down would otherwise arrive without its indentation.
+    if (oneLine ? relative && (whole || lines.length > 1) : lines.indexOf(first) > 0) {
       const start = range.start + indentOf(first).length;
-      return fitLoose(text, { start, end: start + first.trim().length }, edit);
+      return fitLoose(text, { start, end: start + edit.old.trim().length }, edit);
     }
   }
   const [style, sent] = [styleOf(text), styleOf(edit.new)];

@@ -55,7 +55,7 @@ export function lineIndex(text: string, offset: number): number {
 }
 
 /** The last of the ascending `starts` that is at or before `offset`. */
-function rowAt(starts: readonly number[], offset: number): number {
+export function rowAt(starts: readonly number[], offset: number): number {
   let [low, high] = [0, starts.length - 1];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
