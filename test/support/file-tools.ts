@@ -6,10 +6,10 @@ import { ProjectFiles } from "../../src/workspace/files.ts";
 import { scratch } from "./cli.ts";
 
 /** A scratch project, and its file tools called as the loop calls them. */
-export function project(contents = {}) {
+export function project(contents = {}, guardFor = undefined) {
   const folder = scratch(contents);
   const files = new ProjectFiles(folder);
-  const tools = fileTools(files);
+  const tools = fileTools(files, guardFor?.(folder));
   const prepare = (name, args) => tools.find(({ spec }) => spec.name === name).prepare(args);
   async function call(name, args, budget = 2000) {
     try {

@@ -32,7 +32,13 @@ function followsAtRealDepth(lines: readonly string[], depth: number): boolean {
     const closer = rest.find((line) => CLOSER.test(line) && depthOf(line) < depthOf(next));
     return depthOf(next) > depth && (closer === undefined || depthOf(closer) >= depth);
   }
-  return depthOf(next) >= depth || CLOSER.test(next) || (isBlank(rest[0] ?? "") && DEFINITION.test(next));
+  // With no block opened, only a line that continues the first can be indented relative to it.
+  const continues = /[,\\=+&|]$/.test(first.trimEnd().slice(-1)) || /^\s*[.?:+&|]/.test(next);
+  return (
+    (continues ? depthOf(next) > depth : depthOf(next) > 0) ||
+    CLOSER.test(next) ||
+    (isBlank(rest[0] ?? "") && DEFINITION.test(next))
+  );
 }
 
 /** Whether the old text nests its lines as the file does. Where it does not, the new text's depths mean nothing. */
@@ -148,7 +154,8 @@ export function fitLoose(text: string, range: Range, edit: Edit): Splice | undef
   // Line ends around the two texts count only by how far they differ: the file may lack those that the old text has.
   const [addedAbove, addedBelow] = [newlines(newHead) - newlines(head), newlines(newTail) - newlines(tail)];
   const lastSpace = newTail.split("\n")[0] ?? "";
-  const kept = lastSpace === tail.split("\n")[0] && lines.length > 0 ? text.slice(range.end, end) : lastSpace;
+  const lastQuoted = lastSpace === tail.split("\n")[0] && lines.at(-1) === found.slice(found.lastIndexOf("\n") + 1);
+  const kept = lastQuoted ? text.slice(range.end, end) : lastSpace;
   for (let count = addedAbove; count < 0 && text[start - 1] === "\n"; count++) start--;
   for (let count = addedBelow; count < 0 && text[end] === "\n"; count++) end++;
   const blank = (count: number) => "\n".repeat(Math.max(count, 0));
