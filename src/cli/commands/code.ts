@@ -37,7 +37,7 @@ async function code(given: string | undefined, passThrough: string[], { prompt, 
   if (agent !== "satyrn") throw new UsageError(`There is no agent "${agent}".`);
   if (passThrough.length > 0) throw new UsageError("What follows -- is for another agent.", "Name one with --agent.");
   if (request !== undefined) return (await import("../unattended.ts")).runUnattended(folder, request, flags);
-  throw new UsageError("Give a request with -p.");
+  return (await import("../converse.ts")).converse(folder, flags);
 }
 
 export const define: Define = (command) => {
