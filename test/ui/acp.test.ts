@@ -1,0 +1,114 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Readable, Writable } from "node:stream";
+import { pathToFileURL } from "node:url";
+import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import { expect, onTestFinished, test } from "vitest";
+import { ENTRY, scratch } from "../support/cli.ts";
+import { call, scriptedServer, sentIn, until } from "../support/terminal.ts";
+
+/** The SDK's own client, connected to the built command. `decide` answers each request for permission. */
+async function editor(server, { home = scratch(), decide } = {}) {
+  const child = spawn(process.execPath, [ENTRY, "acp", "--base-url", server.url, "-m", "mock"], {
+    env: { ...process.env, SATYRN_HOME: home },
+    stdio: ["pipe", "pipe", "inherit"],
+  });
+  const exited = once(child, "exit");
+  const hangUp = async () => {
+    child.stdin.end();
+    return (await exited)[0];
+  };
+  onTestFinished(hangUp);
+  const updates = [];
+  const questions = [];
+  const { agent } = client({ name: "test" })
+    .onNotification("session/update", ({ params }) => void updates.push(params.update))
+    .onRequest("session/request_permission", async ({ params }) => {
+      const kind = await decide(questions.push(params) - 1);
+      return { outcome: { outcome: "selected", optionId: params.options.find((each) => each.kind === kind).optionId } };
+    })
+    .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
+  await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
+  const of = (kind) => updates.filter((update) => update.sessionUpdate === kind);
+  return {
+    agent,
+    of,
+    questions,
+    hangUp,
+    said: (kind) =>
+      of(kind)
+        .map((update) => update.content.text)
+        .join(""),
+    open: async (cwd, mcpServers = []) => (await agent.request("session/new", { cwd, mcpServers })).sessionId,
+    prompt: (sessionId, text, ...more) =>
+      agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }, ...more] }),
+  };
+}
+
+test("an editor gets streamed text, diffs and approvals, and loads the session again", async () => {
+  const server = await scriptedServer([
+    { thinking: "A small change.", ...call("edit", { path: "a b.txt", old: "one", new: "two" }) },
+    call("write", { path: "unwanted.txt", content: "x\n" }),
+    "I changed the word, and left the rest alone.",
+  ]);
+  const [home, cwd] = [scratch(), scratch({ "a b.txt": "one walnut\n" })];
+  const path = join(cwd, "a b.txt");
+  const first = await editor(server, { home, decide: (at) => ["allow_once", "reject_once"][at] });
+  const sessionId = await first.open(cwd);
+  await first.agent.request("session/set_mode", { sessionId, modeId: "ask" });
+  const link = { type: "resource_link", name: "a b.txt", uri: pathToFileURL(path).href };
+  const unsaved = { type: "resource", resource: { uri: "untitled:1", text: "not saved yet" } };
+  expect(await first.prompt(sessionId, "change the word in", link, unsaved)).toEqual({ stopReason: "end_turn" });
+
+  expect(sentIn(server.asked[0])).toContain("one walnut");
+  expect(sentIn(server.asked[0])).toContain("not saved yet");
+  const diff = { type: "diff", path, oldText: "one walnut\n", newText: "two walnut\n" };
+  const [edit, write] = first.of("tool_call");
+  expect(edit).toMatchObject({ kind: "edit", locations: [{ path }] });
+  expect(first.questions[0].toolCall).toMatchObject({ toolCallId: edit.toolCallId, content: [diff, {}] });
+  const last = ({ toolCallId }) => first.of("tool_call_update").findLast((each) => each.toolCallId === toolCallId);
+  expect(last(edit)).toMatchObject({ status: "completed", content: [diff, {}] });
+  expect(last(write).status).toBe("failed");
+  expect(existsSync(join(cwd, "unwanted.txt"))).toBe(false);
+  expect(first.said("agent_thought_chunk")).toBe("A small change.");
+  expect(first.said("agent_message_chunk")).toBe("I changed the word, and left the rest alone.");
+  expect(first.of("agent_message_chunk").length).toBeGreaterThan(1);
+
+  await first.prompt(sessionId, "/undo");
+  expect(readFileSync(path, "utf8")).toBe("one walnut\n");
+  expect(await first.hangUp()).toBe(0);
+
+  const second = await editor(server, { home });
+  expect((await second.agent.request("session/list", { cwd })).sessions).toMatchObject([{ sessionId, cwd }]);
+  await second.agent.request("session/load", { sessionId, cwd, mcpServers: [] });
+  expect(second.said("user_message_chunk")).toContain("change the word");
+  expect(second.said("agent_message_chunk")).toContain("I changed the word");
+  expect(second.of("tool_call")).toHaveLength(2);
+});
+
+test("cancel ends a silent reply and an unanswered approval, and errors keep their words", async () => {
+  const server = await scriptedServer([
+    { hang: true },
+    call("write", { path: "new.txt", content: "x\n" }),
+    { status: 401, error: "no entry" },
+    "Fine.",
+  ]);
+  const { agent, open, prompt, questions } = await editor(server, { decide: () => new Promise(() => {}) });
+  const cwd = scratch();
+  const sessionId = await open(cwd);
+  await agent.request("session/set_mode", { sessionId, modeId: "ask" });
+  for (const waiting of [server.asked, questions]) {
+    const turn = prompt(sessionId, "create new.txt");
+    await until(() => expect(waiting).toHaveLength(1));
+    await expect(prompt(sessionId, "too soon")).rejects.toThrow("still running");
+    await agent.notify("session/cancel", { sessionId });
+    expect(await turn).toEqual({ stopReason: "cancelled" });
+  }
+  expect(existsSync(join(cwd, "new.txt"))).toBe(false);
+  await expect(prompt(sessionId, "hello")).rejects.toThrow(/no entry|401/);
+  await expect(prompt("unknown", "hello")).rejects.toThrow("no such session");
+  await expect(open("relative")).rejects.toThrow("absolute path");
+  expect(await prompt(sessionId, "hello")).toEqual({ stopReason: "end_turn" });
+});
