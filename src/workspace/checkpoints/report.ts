@@ -33,5 +33,5 @@ export function describeReport({ action, label, restored, removed, merged, left 
         `Left ${path} as it is: ${reason}.${copy ? ` The ${version} version is in ${copy}` : ""}`,
     );
   if (left.length > NAMED) kept.push(`Left ${left.length - NAMED} more.`);
-  return printable([`${verb} "${label}".`, ...done, ...kept].join("\n"));
+  return printable([`${verb} "${label}"`, ...done, ...kept].join("\n"));
 }

@@ -1,0 +1,30 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { satyrn, scratch } from "../support/cli.ts";
+import { mockServer } from "../support/mock-server.ts";
+
+const call = (name, args) => ({ calls: [{ name, arguments: args }] });
+
+test("a turn's edits and commands are undone, but not what the person saved while the model wrote", async () => {
+  const original = "\ufeffdef f():\r\n\treturn 1\r\n";
+  const [home, cwd] = [scratch(), scratch({ "a.py": original, "old.txt": "old" })];
+  const read = (path) => readFileSync(join(cwd, path), "utf8");
+  const server = await mockServer([
+    call("edit", { path: "a.py", old: "    return 1", new: "    x = 2\n    return x" }),
+    () => {
+      writeFileSync(join(cwd, "notes.txt"), "mine");
+      return call("bash", { command: "mv old.txt new.txt" });
+    },
+    "Done.",
+  ]);
+  const flags = ["--base-url", server.url, "-m", "mock", "--dialect", "native", "--mode", "full"];
+  const run = await satyrn(["code", "-p", "Change things.", ...flags], { home, cwd }).finally(server.close);
+  expect(run.exitCode, run.stderr).toBe(0);
+  expect([read("a.py"), read("new.txt")]).toEqual(["\ufeffdef f():\r\n\tx = 2\r\n\treturn x\r\n", "old"]);
+
+  const { stdout } = await satyrn(["undo"], { home, cwd });
+  expect(stdout).toBe('Undid "Change things."\nRestored: a.py, old.txt\nRemoved: new.txt');
+  expect(["a.py", "old.txt", "notes.txt"].map(read)).toEqual([original, "old", "mine"]);
+  expect(existsSync(join(cwd, "new.txt"))).toBe(false);
+});
