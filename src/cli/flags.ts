@@ -32,7 +32,7 @@ export function positiveArgument(text: string): number {
   return Number(text);
 }
 
-function urlArgument(text: string): string {
+export function urlArgument(text: string): string {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
     throw new InvalidArgumentError("Give a URL such as http://localhost:11434.");
   return text;

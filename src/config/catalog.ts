@@ -85,3 +85,10 @@ export function nameKey(name: string): string {
 export function findEntry(name: string): CatalogEntry | undefined {
   return catalog().find((model) => [model.name, ...model.aliases].some((known) => nameKey(known) === nameKey(name)));
 }
+
+const FAMILIES = ["gpt-oss", "qwen", "gemma", "smollm"];
+
+/** The family by which prompts are chosen: the catalog's, else what the name suggests. */
+export function familyOf(name: string): string {
+  return findEntry(name)?.family ?? FAMILIES.find((family) => name.toLowerCase().includes(family)) ?? "default";
+}

@@ -1,5 +1,6 @@
 // The ruling on a command line: every part of it, and every path that a part touches.
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { shellQuote } from "../base/family.ts";
 import { isInside } from "../base/files.ts";
@@ -24,6 +25,9 @@ export interface Walls {
 }
 
 const SYSTEM = /^\/(usr|s?bin|lib\w*|etc|opt|proc|sys|dev|nix|System|Library|private\/etc)(\/|$)/;
+const TOOLCHAINS = [".nvm", ".pyenv", ".cargo", ".rustup", ".sdkman", ".asdf", ".rbenv", ".local/lib", "go/pkg"];
+const isInstalled = (path: string) =>
+  SYSTEM.test(path) || TOOLCHAINS.some((name) => isInside(join(homedir(), name), path));
 const CHANGES = ["write", "move", "delete"];
 
 /** Programs whose first argument says what they do, so that a rule can cover that and no more. */
@@ -70,7 +74,7 @@ class CommandJudge {
     const finding = this.policy.path("read", named, real);
     const secret = isSecretPath(real) || isSecretPath(named);
     if (secret && !existsSync(real)) return [];
-    if (this.confined && !secret && finding.verdict === "ask" && (SYSTEM.test(real) || this.isOwn(real))) return [];
+    if (this.confined && !secret && finding.verdict === "ask" && (isInstalled(real) || this.isOwn(real))) return [];
     const deep = !this.confined && finding.verdict === "allow" && (touch === "search" || touch === "history");
     const reached = deep && this.policy.mode !== "full" && secretUnder(real, touch === "history");
     return reached ? [{ verdict: "ask", reason: `it would read ${this.policy.shown(reached)}` }] : [finding];
@@ -109,7 +113,7 @@ class CommandJudge {
       return { verdict: "deny", reason: `${policy.mode} mode changes nothing, and \`${part.text}\` might` };
     }
     if (rule?.verdict === "ask") return { ...rule, outside: leaves };
-    if (part.readOnly) return { verdict: "allow", reason: `\`${part.text}\` only reads` };
+    if (part.readOnly) return { verdict: "allow", reason: "it only reads" };
     if (rule && (!walls.retry || policy.byRule(["outside"], matches))) return { ...rule, outside: leaves };
 
     const remember = narrowRule(part, walls.retry ? "outside" : "bash");
@@ -138,13 +142,19 @@ class CommandJudge {
   }
 
   part(part: Part): Finding[] {
-    const touched = [...part.touched, ...this.mentioned(part)];
+    // What is moved out of the project is as good as deleted: the private temp folder does not last.
+    const kept = ({ touch, path }: Touched) =>
+      touch !== "write" || (!!path && isInside(this.policy.folder, realPath(path)));
+    const moves = part.touched.some(({ touch }) => touch === "move") && !part.touched.every(kept) ? "delete" : "move";
+    const own = part.touched.map((each): Touched => (each.touch === "move" ? { ...each, touch: moves } : each));
+    const touched = [...own, ...this.mentioned(part)];
     const paths = touched.flatMap((each) => this.touching(each));
     const program = this.program(part);
     // In ask mode, the question about a program covers the files in the project that it changes.
     const covered = ({ verdict, remember, outside }: Finding) =>
       part.args.length > 0 && verdict === "ask" && remember?.startsWith("write(") && !outside;
-    return [program, ...paths.filter((finding) => !covered(finding)), ...this.evasive(part)];
+    const found = [program, ...paths.filter((finding) => !covered(finding)), ...this.evasive(part)];
+    return found.map((finding) => ({ ...finding, part: part.text }));
   }
 }
 
@@ -168,5 +178,8 @@ export function judgeCommand(
   const unconfined = "it would run outside the sandbox";
   const outside = within({ ...walls, unconfined });
   const asked = outside.find(({ verdict }) => verdict === "ask");
-  return { findings: asked ? [...outside, { ...asked, reason: unconfined }] : outside, sandboxed: false };
+  return {
+    findings: asked ? [...outside, { ...asked, reason: unconfined, part: undefined }] : outside,
+    sandboxed: false,
+  };
 }

@@ -29,6 +29,20 @@ function ruleOn(findings: readonly Finding[]): Omit<Ruling, "sandboxed"> {
   return { verdict, reason: reasons.slice(0, MOST_REASONS).join("; ") || "it changes nothing", remember };
 }
 
+function partsOf(findings: readonly Finding[]): Ruling["parts"] {
+  const byPart = new Map<string, Finding[]>();
+  for (const finding of findings) {
+    if (!finding.part) continue;
+    const found = byPart.get(finding.part) ?? [];
+    found.push(finding);
+    byPart.set(finding.part, found);
+  }
+  return [...byPart].map(([text, found]) => {
+    const { verdict, reason } = ruleOn(found);
+    return { text, verdict, reason };
+  });
+}
+
 export function createGuard({ settings, sandbox, readable = [], ...options }: GuardOptions): Guard {
   const folder = realPath(options.folder);
   const rules = new Rules();
@@ -58,7 +72,8 @@ export function createGuard({ settings, sandbox, readable = [], ...options }: Gu
       else if (effect.kind === "opaque") found.push([policy.opaque(tool, effect.name)]);
       else found.push([policy.path(effect.kind, effect.path)]);
     }
-    return { ...ruleOn(found.flat()), sandboxed, readOnly: policy.changesNothing };
+    const findings = found.flat();
+    return { ...ruleOn(findings), sandboxed, readOnly: policy.changesNothing, parts: partsOf(findings) };
   }
 
   return {

@@ -14,6 +14,8 @@ export interface Finding {
   remember?: string;
   /** The sandbox would stop it. */
   outside?: boolean;
+  /** The part of a command that it is about. */
+  part?: string;
 }
 
 /** The names by which rules speak of reading and of writing. */

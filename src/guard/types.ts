@@ -18,6 +18,8 @@ export interface Ruling {
   readOnly?: boolean;
   /** The narrow rules that "always allow" would store; empty when that is not offered. */
   remember: string[];
+  /** For a command, the ruling on each program and redirection in it. */
+  parts?: { text: string; verdict: Ruling["verdict"]; reason: string }[];
 }
 
 export interface Guard {

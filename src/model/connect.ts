@@ -1,6 +1,6 @@
 import { codeOf, messageOf, SatyrnError, UsageError } from "../base/errors.ts";
 import { printable, suggest } from "../base/text.ts";
-import { type CatalogEntry, findEntry } from "../config/catalog.ts";
+import { type CatalogEntry, familyOf, findEntry } from "../config/catalog.ts";
 import { EFFORTS } from "../config/choices.ts";
 import { type Client, closestEffort, type Served, type ThinkValues, type Turn } from "./client.ts";
 import { Draft } from "./draft.ts";
@@ -12,7 +12,6 @@ import type { ChatRequest, Model, ModelChoice, ModelInfo, Reply } from "./types.
 
 /** The window of a gateway or self-run server that does not tell its own. */
 const UNKNOWN_WINDOW = 32_768;
-const FAMILIES = ["gpt-oss", "qwen", "gemma", "smollm"];
 
 async function clientFor(endpoint: Endpoint): Promise<Client> {
   return endpoint.provider === "ollama" ? ollamaClient(endpoint) : (await import("./openai.ts")).openaiClient(endpoint);
@@ -82,7 +81,7 @@ export async function connectModel(choice: ModelChoice, signal?: AbortSignal): P
     provider: choice.provider,
     url: endpoint.url,
     name,
-    family: entry?.family ?? FAMILIES.find((family) => name.toLowerCase().includes(family)) ?? "default",
+    family: familyOf(name),
     context: windowFor(endpoint, served, choice.context),
     dialect: choice.dialect ?? entry?.dialect ?? (served.tools === false ? "text" : "native"),
     efforts: EFFORTS.filter((effort) => effort in think),

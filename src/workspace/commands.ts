@@ -12,6 +12,7 @@ import { Job, MOST_OUTPUT, shellCommandLine } from "./job.ts";
 export const DEFAULT_SECONDS = 300;
 /** How long a background command is watched, so that one that fails at once says so. */
 const STARTUP_SECONDS = 1;
+const ENDS_IN_BACKGROUND = /[^&<>|]&(?![&>])/;
 
 /** Nobody is there to page, edit or type a password. */
 const UNATTENDED = {
@@ -99,6 +100,8 @@ export function openCommands(place: { folder: string; sandbox: Sandbox; outputFo
   const mark = newMark();
   const open = new Set<Job>();
   let count = 0;
+  /** Commands that are starting or running, and so rely on what the sandbox holds in the project. */
+  let active = 0;
 
   /** A resumed conversation still refers to its earlier files. */
   function nextFile(): string {
@@ -108,6 +111,7 @@ export function openCommands(place: { folder: string; sandbox: Sandbox; outputFo
 
   async function begin(command: string, { sandboxed, readOnly }: CommandOptions): Promise<Job> {
     mkdirSync(outputFolder, { recursive: true });
+    active++;
     const confinement = { readOnly, readable: [outputFolder], reserve: true };
     const [file = "", ...args] = sandboxed
       ? await sandbox.wrap(shellCommandLine(), folder, confinement)
@@ -117,7 +121,7 @@ export function openCommands(place: { folder: string; sandbox: Sandbox; outputFo
     open.add(job);
     void job.closed.then(() => {
       open.delete(job);
-      if (open.size === 0) sandbox.settle();
+      if (--active === 0) sandbox.settle();
     });
     return job;
   }
@@ -131,7 +135,8 @@ export function openCommands(place: { folder: string; sandbox: Sandbox; outputFo
     const stopped = !finished && (signal.aborted || !background);
     if (stopped) await job.end();
     // The shell is gone a moment after its last word, unless it left a program behind.
-    const running = !stopped && !(finished && (await within(job.closed, 0.3, signal)));
+    const lingers = !stopped && !(finished && (await within(job.closed, 0.3, signal)));
+    const running = lingers && (background || ENDS_IN_BACKGROUND.test(command));
     job.onOutput = undefined;
 
     const timedOut = stopped && !signal.aborted;

@@ -67,6 +67,8 @@ const ORDINARY_WORK = lines(`
   mkdir -p out && cd out && cp ../a.txt .
   cd /tmp && git init x
   cp -r src /tmp/copy
+  mv data src
+  source ~/.nvm/nvm.sh
   cat /etc/os-release
   grep -r TOKEN .
   ls() { evil; }; ls`);
@@ -101,6 +103,7 @@ const ALWAYS_ASKS = lines(String.raw`
   x=data; rm -r $x
   rm -rf node_modules
   : > data/huge.bin
+  mv data /tmp
   find . -name '*.bin' -delete
   find . -name '*.pyc' -o -type f -delete
   ls | xargs rm

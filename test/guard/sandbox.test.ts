@@ -134,6 +134,12 @@ describe.skipIf(!hasSandbox || process.platform !== "linux")("the sandbox", () =
     expect(readdirSync(folder)).toEqual(["a"]);
   });
 
+  test.skipIf(!findProgram("pgrep"))("does not match a search for the model's own programs", async () => {
+    expect(await shellIn(scratch())("pgrep -f 'npm|pip|python|[n]ode' | grep -c .")).toMatchObject({
+      content: "0\n[Exit code 1]",
+    });
+  });
+
   test("goes on after a command has killed all that it can see", async () => {
     const bash = shellIn(scratch());
     await bash("test $$ -lt 100 && kill -9 2");

@@ -2,7 +2,7 @@ import { readText } from "../../base/files.ts";
 
 const WALLS = new RegExp(
   [
-    "Read-only file system|EROFS|Operation not permitted|hidden in the sandbox",
+    "Read-only file system|EROFS|Operation not permitted|Device or resource busy|hidden in the sandbox",
     "Network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|dial udp|dns error",
     "(not|n't|unable to|failure|failed to) resolv(e|ing) (host|proxy|address|')|name resolution|Name or service not known",
     "No matching distribution found|ProxyError|proxyconnect|connect to proxy",

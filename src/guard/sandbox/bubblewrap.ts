@@ -1,7 +1,8 @@
 // Each command gets mounts of its own, inside one network and process list that last as long as the sandbox. So a
 // server that one command starts is there for the next, and ending the keeper of those namespaces ends everything.
 import { spawn } from "node:child_process";
-import { readdirSync, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -61,6 +62,14 @@ function mounts({ layout, scratch }: Confinement): string[] {
   return [...args, ...sealed];
 }
 
+/** Passes options through a file. On the command line they would fill `ps`, and `pkill -f npm` would match them. */
+function withOptions(bwrap: readonly string[], options: readonly string[], scratch: string): string[] {
+  const content = options.map((option) => `${option}\0`).join("");
+  const file = join(scratch, createHash("sha256").update(content).digest("hex"));
+  if (!existsSync(file)) writeFileSync(file, content);
+  return ["/bin/sh", "-c", 'exec "$@" 9<"$0"', file, ...bwrap, "--args", "9", "--"];
+}
+
 async function failureOf([file = "", ...args]: readonly string[]): Promise<string | undefined> {
   const child = start(file, [...args, "/bin/sh", "-c", ":"], { env: {}, cwd: "/" });
   const [message, { exitCode, error }] = await Promise.all([text(child.stderr), child.exited]);
@@ -102,15 +111,9 @@ export async function openBubblewrap(folder: string, network: boolean): Promise<
         access === "hidden" && isInside(root, path) ? path : [],
       );
       const index = await quietIndex(root, hidden, confinement.scratch);
-      return [
-        ...entry(),
-        ...mounts(confinement),
-        ...(index ? ["--ro-bind", index.copy, index.real] : []),
-        ...variables,
-        "--chdir",
-        confinement.cwd,
-        "--",
-      ];
+      const quiet = index ? ["--ro-bind", index.copy, index.real] : [];
+      const options = [...mounts(confinement), ...quiet, ...variables, "--chdir", confinement.cwd];
+      return withOptions(entry(), options, confinement.scratch);
     },
     busy() {
       try {

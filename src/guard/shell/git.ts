@@ -84,7 +84,7 @@ function subcommand(name: string, args: Arg[]): Behaviour {
   return {
     readOnly: !parsed.has(...UNSAFE_OPTIONS) && name !== "submodule" && !(name === "config" && parsed.has("-f")),
     uses: [
-      ...uses(shows ? "history" : "list", [HERE]),
+      ...uses(shows || name === "log" ? "history" : "list", [HERE]),
       ...uses("read", shows ? paths : []),
       ...uses("write", parsed.values("--output")),
     ],
