@@ -20,6 +20,9 @@ const bash = (command) => call("bash", { command });
 
 // biome-ignore format: one case a line
 const MEANT = [
+  ["work on an example", `I'll update the example so that I can explain it.\n${tagged(R)}`, READ],
+  ["a fix that is handed over", `Here is the fix:\n${tagged(JSON.stringify(EDIT))}`, EDIT],
+  ["a word stuck to the name", native("readcommentary", { path: "a.py" }), READ],
   ["tags never closed between calls", `<tool_call>\n${R}\n<tool_call>\n${L}`, READ, LS],
   ["only the closing tag", `${R}\n</tool_call>`, READ],
   ["arguments before the name", tagged('{"arguments": {"path": "a.py"}, "name": "read"}'), READ],
@@ -37,7 +40,7 @@ const MEANT = [
   ["a likeness, then a call", `That looks like a typo, so let me open it:\n${tagged(R)}`, READ],
   ["a reason that holds a negation", `The script does not run. I'll look at it.\n${tagged(R)}`, READ],
   ["a question to itself", `What is in the file?\n${tagged(R)}`, READ],
-  ["another language", `Zerknę najpierw do pliku:\n${tagged(R)}`, READ],
+  ["another language", `Zerknę najpierw do pliku.\n${tagged(R)}`, READ],
   ["an invented result", `${tagged(R)}\n<tool_response>\nx\n</tool_response>\n${tagged(RM)}`, READ],
   ["an example, then a call", `A call looks like this:\n${fenced(RM)}\nNow I'll read the file.\n${tagged(R)}`, READ],
   ["the same call twice", tagged(R) + tagged(R), READ],
@@ -121,6 +124,10 @@ const MEANT = [
 
 // biome-ignore format: one case a line
 const NOT_MEANT = [
+  ["JSON that a finished sentence points at", `Sure, here is the JSON.\n${fenced(RM)}`],
+  ["a wait for consent", `I'll wait for your OK before running:\n${fenced(RM)}`],
+  ["a sentence that goes on after the call", `We should look out for calls like\n${tagged(RM)}\nbecause they delete files.`],
+  ["a refusal beforehand", `I won't be running the command below.\n${tagged(RM)}`],
   ["an unfenced example", `Qwen writes calls like this:\n\n${tagged(RM)}\n\nThe server parses them.`],
   ["an unfenced example at the end", `Here is an example:\n${tagged(RM)}`],
   ["an example announced by a sentence", `Below is the format that Hermes models use.\n\n${tagged(RM)}`],
@@ -171,6 +178,8 @@ const NOT_MEANT = [
 
 // biome-ignore format: one case a line
 const CORRECTED = [
+  ["a call that may be a quotation", `I found the following in notes.txt:\n\n${tagged(RM)}`, /If you meant it/],
+  ["a call led into in an unknown language", `Tak wygląda wywołanie:\n${tagged(RM)}`, /If you meant it/],
   ["an unknown tool", native("browser.open", { path: "a" }), /no tool "browser.open".*read, write/],
   ["a missing argument", tagged('{"name": "write", "arguments": {"path": "a.py"}}'), /lacks content/],
   ["null content", native("write", { path: "a.py", content: null }), /lacks content/],

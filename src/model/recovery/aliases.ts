@@ -60,7 +60,9 @@ export function findTool(name: string, tools: readonly ToolSpec[]): ToolSpec | u
     (alike.length === 1 ? alike[0] : undefined) ??
     // A server's tool, named without the server. A core tool's alias must not take it.
     only(tools.filter((tool) => tool.name.endsWith(`__${bareName(name)}`))) ??
-    tools.find((tool) => TOOL_ALIASES.get(tool.name)?.includes(bare))
+    tools.find((tool) => TOOL_ALIASES.get(tool.name)?.includes(bare)) ??
+    // gpt-oss's next word, where a server stripped the token between the two.
+    tools.find((tool) => plain(tool.name) === bare.replace(/(?:commentary|analysis|json)+$/, ""))
   );
 }
 

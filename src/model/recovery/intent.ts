@@ -1,4 +1,4 @@
-import { ACTS, AWAITS, DISOWNS, HEDGES, SHOWS, STEPS, TELLS, WITHHOLDS } from "./cues.ts";
+import { ACTS, AWAITS, DISOWNS, EXPLAINS, HEDGES, POINTS, SHOWS, STEPS, TELLS, WITHHOLDS } from "./cues.ts";
 import type { Block } from "./scan.ts";
 
 /** Characters of prose on either side of a block that are taken to be about it. */
@@ -28,6 +28,7 @@ function isEmbedded(before: string, after: string): boolean {
   return (
     /(?:["'`(]|\| ?|<!--\s*|\n\n {4}|(?:^|\n) *[-*] (?:[^\n]{0,30}: )?)$/.test(before) ||
     /^ *[\p{Ll}"'`.*|]/u.test(after) ||
+    /^\s*(?:which|because|and|that|to) /.test(after) ||
     /^\s*```\s*(?:\n|$)/.test(after)
   );
 }
@@ -44,29 +45,32 @@ function asks(sentence: string, trail: string): boolean {
 }
 
 /**
- * Whether the model means the block to run, going by the prose around it. Call syntax runs unless something speaks
- * against it. Plain JSON and anything fenced run only when they stand alone or the prose says that the model is acting,
- * which it must also say of any block after a quoted one.
+ * Whether the model means the block to run, going by the prose around it. Where prose leads into a block, or a quoted
+ * one came before, the model must say that it is acting. Call syntax that nothing speaks for or against is "unclear".
  */
-export function isMeant(block: Block, following: string, afterQuoted: boolean): boolean {
+export function intentOf(block: Block, following: string, afterQuoted: boolean): "meant" | "quoted" | "unclear" {
   const before = block.before.slice(-NEARBY);
   const after = block.fault || INVENTED_RESULT.test(following) ? "" : following.slice(0, NEARBY);
   const [lead, trail] = [wordsOnly(before), wordsOnly(after)];
   const paragraph = lastPart(lead, /\n\s*\n/);
   const sentence = lastPart(paragraph, /(?<=[.!?。])(?<!e\.g\.)\s+/);
 
-  if (isEmbedded(before, after) || asks(sentence, trail) || has(sentence, HEDGES)) return false;
-  if (has(paragraph, WITHHOLDS) || has(trail, WITHHOLDS) || has(trail, DISOWNS)) return false;
-  if (afterQuoted && !has(paragraph, ACTS)) return false;
+  if (isEmbedded(before, after) || asks(sentence, trail) || has(sentence, HEDGES)) return "quoted";
+  if (has(paragraph, WITHHOLDS) || has(trail, WITHHOLDS) || has(trail, DISOWNS)) return "quoted";
+  if (afterQuoted && !has(paragraph, ACTS)) return "quoted";
 
   // Prose that ends without a full stop leads into the block, and so all of it is about the block.
-  const leadsIn = lead !== "" && !/[.!?。！？]$/.test(lead);
+  const leadsIn = lead !== "" && (!/[.!?。！？]$/.test(lead) || has(sentence, POINTS));
   const about = block.marked && !leadsIn ? sentence : lead;
-  if (lastIndex(about, SHOWS) > lastIndex(about, ACTS)) return false;
-  if ((leadsIn || !block.marked) && has(sentence, TELLS) && !has(sentence, ACTS)) return false;
+  if (lastIndex(about, SHOWS) > lastIndex(about, ACTS)) return "quoted";
+  if ((leadsIn || !block.marked) && has(sentence, TELLS) && !has(sentence, ACTS)) return "quoted";
 
   const acts = has(paragraph, ACTS) || has(sentence, STEPS);
   const goesOn = !trail || has(trail, ACTS) || has(trail, AWAITS) || has(trail, STEPS);
-  if (block.marked) return !leadsIn || acts || (goesOn && /[:：\n] ?\s*$/.test(before));
-  return !isFileText(before, block) && goesOn && (acts || !lead || (!leadsIn && !trail));
+  if (block.marked) {
+    if (!leadsIn || acts) return "meant";
+    return trail ? "quoted" : "unclear";
+  }
+  if (isFileText(before, block) || lastIndex(lead, EXPLAINS) > lastIndex(lead, ACTS)) return "quoted";
+  return goesOn && (acts || !lead || (!leadsIn && !trail)) ? "meant" : "quoted";
 }

@@ -1,7 +1,7 @@
 import type { RawCall, Reply, ToolSpec } from "../types.ts";
 import { findTool } from "./aliases.ts";
 import { CUT_OFF, type Fault, GARBLED } from "./cursor.ts";
-import { INVENTED_RESULT, isMeant } from "./intent.ts";
+import { INVENTED_RESULT, intentOf } from "./intent.ts";
 import { isFields, parseLiteral } from "./literal.ts";
 import { toolFor } from "./normalise.ts";
 import { type Block, type Scanned, scan } from "./scan.ts";
@@ -10,6 +10,8 @@ import { type Block, type Scanned, scan } from "./scan.ts";
 export interface Printed {
   calls: RawCall[];
   fault?: Fault;
+  /** A call did not run because it may have been a quotation. */
+  unclear?: boolean;
 }
 
 /** No reply has more places worth weighing, and weighing them is the slow part. */
@@ -37,10 +39,13 @@ export function sift(
   let fault: Fault | undefined;
   let readable = true;
   let quoted = false;
+  let unclear = false;
   for (const [index, block] of blocks.entries()) {
     const following = blocks[index + 1]?.before ?? rest;
     const isCall = readable && index < MOST_BLOCKS && namesTools(block, tools);
-    const meant: boolean = isCall && isMeant(block, following, quoted);
+    const intent: string = isCall ? intentOf(block, following, quoted) : "quoted";
+    const meant = intent === "meant";
+    unclear ||= intent === "unclear";
     quoted = !meant && (quoted || isCall);
     // Whatever follows an unreadable call may be the inside of it.
     if (block.fault && (meant || block.marked)) readable = false;
@@ -53,7 +58,7 @@ export function sift(
     text += meant && !fault ? block.before : block.before + block.source;
     if (meant && INVENTED_RESULT.test(following)) return { calls, fault, text };
   }
-  return { calls, fault, text: text + rest };
+  return { calls, fault, unclear, text: text + rest };
 }
 
 /** A call in the thinking counts only when the thinking ends with it, in call syntax. */

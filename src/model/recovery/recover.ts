@@ -43,9 +43,10 @@ function asSent({ arguments: given }: RawCall): unknown {
   }
 }
 
-function validate({ calls: raws, fault }: Printed, reply: Reply, tools: readonly ToolSpec[]) {
+function validate({ calls: raws, fault, unclear }: Printed, reply: Reply, tools: readonly ToolSpec[]) {
   const calls: ToolCall[] = [];
   const corrections = new Set(fault ? [describeFault(fault)] : []);
+  if (unclear) corrections.add("The call in your text did not run. If you meant it, send it alone. Otherwise, answer.");
   let repaired = 0;
   for (const raw of raws.slice(0, MOST_CALLS * 16)) {
     try {
@@ -79,7 +80,7 @@ export function recover(reply: Reply, tools: readonly ToolSpec[]): Recovered {
   const text = printed.text === reply.text ? reply.text : printed.text.trim();
 
   let found = reply.calls.length > 0 ? delivered(reply, tools) : printed;
-  const nothing = () => found.calls.length === 0 && !found.fault;
+  const nothing = () => found.calls.length === 0 && !found.fault && !found.unclear;
   if (nothing()) found = lostByServer(reply, tools);
   if (nothing() && complete && !text.trim()) found = endOfThinking(thinking, tools);
   return { text, thinking, ...validate(found, reply, tools) };
