@@ -1,16 +1,17 @@
 import { loadSettings } from "../config/settings.ts";
 import { confirm } from "./ask.ts";
-import { type Check, check, checkText, ok } from "./health/check.ts";
-import { modelState, ollamaState, serverState } from "./health/install.ts";
+import { type Check, checkText, ok } from "./health/check.ts";
+import { ownServerChecks } from "./health/install.ts";
 import { print } from "./output.ts";
 
 /** The three things that a request needs, or the server elsewhere that stands in for them. */
-export async function readiness(folder: string): Promise<Check[]> {
-  const { provider, base_url, model } = loadSettings({ folder });
+async function readiness(folder: string): Promise<Check[]> {
+  const settings = loadSettings({ folder });
+  const { provider, base_url, model } = settings;
   if (base_url || provider !== "ollama") {
     return [{ name: "model", ...ok(`${model ?? "the server's own"}, at ${base_url ?? provider}`) }];
   }
-  return Promise.all([check("ollama", ollamaState), check("model", modelState), check("server", serverState)]);
+  return Promise.all(ownServerChecks(settings));
 }
 
 /** The command that a failing check names as its fix, when satyrn can run it for the person. */

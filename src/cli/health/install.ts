@@ -3,7 +3,7 @@ import { formatBytes } from "../../base/text.ts";
 import { findEntry } from "../../config/catalog.ts";
 import { runtimePath } from "../../config/paths.ts";
 import { pins } from "../../config/pins.ts";
-import { loadSettings, untrustedFiles } from "../../config/settings.ts";
+import { loadSettings, type Settings, untrustedFiles } from "../../config/settings.ts";
 import { detectMachine } from "../../machine/detect.ts";
 import { freeDisk } from "../../runtime/disk.ts";
 import { thisMachine } from "../../runtime/models/here.ts";
@@ -17,7 +17,7 @@ import { installedOllama, recordedBuild } from "../../runtime/ollama.ts";
 import { loadedModels, runningServer, serverLog } from "../../runtime/server.ts";
 import { readServerRecord } from "../../runtime/server-process.ts";
 import { gpuText } from "../machine-text.ts";
-import { fail, ok, type Verdict, warn } from "./check.ts";
+import { type Check, check, fail, ok, type Verdict, warn } from "./check.ts";
 
 const LOW_DISK = 2e9;
 const WORTH_FREEING = 1e6;
@@ -45,7 +45,7 @@ export function diskState(): Verdict {
   return free < LOW_DISK ? warn(detail, "Free some disk space; satyrn rm removes a model.") : ok(detail);
 }
 
-export function ollamaState(): Verdict {
+function ollamaState(): Verdict {
   const ollama = installedOllama();
   const pinned = pins().ollama.version;
   if (!ollama && recordedBuild()) return fail("its files are missing", "Run: satyrn verify --repair");
@@ -59,8 +59,8 @@ export function ollamaState(): Verdict {
     : warn(`${ollama.version}, but ${pinned} is pinned`, "Run: satyrn setup");
 }
 
-export async function modelState(): Promise<Verdict> {
-  const chosen = defaultModel();
+async function modelState(settings: Settings): Promise<Verdict> {
+  const chosen = defaultModel(settings);
   if (!chosen) return fail("none is chosen", "Run: satyrn setup");
   const model = requireComplete(chosen.name);
   const entry = findEntry(model.name);
@@ -71,11 +71,16 @@ export async function modelState(): Promise<Verdict> {
   return fit === "tight" ? warn(`${detail}: a tight fit`, "Close other programs while it runs.") : ok(detail);
 }
 
-export async function serverState(): Promise<Verdict> {
+async function serverState(): Promise<Verdict> {
   const server = await runningServer();
   if (server) return ok(`running at ${server.url}`);
   if (!readServerRecord()) return ok("stopped; it starts when it is needed");
   return warn(`it has died or does not answer; its log is ${serverLog()}`, "Run: satyrn start");
+}
+
+/** The three things that a request to satyrn's own server needs. */
+export function ownServerChecks(settings: Settings): Promise<Check>[] {
+  return [check("ollama", ollamaState), check("model", () => modelState(settings)), check("server", serverState)];
 }
 
 const DRIVER_FIX = {

@@ -1,7 +1,7 @@
 import { constants, mkdirSync, renameSync, rmSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { codeOf } from "../../base/errors.ts";
 import { env } from "../../config/env.ts";
 import { hashFile } from "../hash.ts";
@@ -41,7 +41,7 @@ export async function copyIn(from: string, job: Job, expected?: string): Promise
   try {
     rmSync(aside, { force: true });
     await copyFile(from, aside, constants.COPYFILE_FICLONE);
-    const sha256 = await hashFile(aside, job);
+    const sha256 = await hashFile(aside, { ...job, name: basename(from) });
     if (sha256 === (expected ?? sha256)) renameSync(aside, blobPath(sha256));
     return sha256;
   } finally {

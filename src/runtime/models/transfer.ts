@@ -31,7 +31,7 @@ async function moveBlobs(name: string, manifest: Manifest, from: string, moved: 
     if (moved.has(sha256)) continue;
     const path = store.blobPath(sha256, from);
     if (!existsSync(path)) throw new SatyrnError(`The bundle lacks a file of ${name} (${kind}).`, COPY_AGAIN);
-    const found = await hashFile(path, options);
+    const found = await hashFile(path, { ...options, name });
     if (found !== sha256) throw checksumError(`${name} (${kind})`, sha256, found, COPY_AGAIN);
     renameSync(path, store.blobPath(sha256));
     moved.add(sha256);

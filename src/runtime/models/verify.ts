@@ -19,10 +19,10 @@ type Subject = Pick<store.InstalledModel, "name" | "path" | "manifest">;
 /** Says what is wrong with a blob. Models share blobs, and each is hashed once. */
 function examiner(job: Job) {
   const sound = new Set<string>();
-  return async ({ sha256 }: Blob): Promise<string | undefined> => {
+  return async (name: string, { sha256 }: Blob): Promise<string | undefined> => {
     if (sound.has(sha256)) return undefined;
     if (!existsSync(store.blobPath(sha256))) return "it is missing";
-    const found = await hashFile(store.blobPath(sha256), job);
+    const found = await hashFile(store.blobPath(sha256), { ...job, name });
     if (found !== sha256) return `its SHA-256 is ${found}`;
     sound.add(sha256);
     return undefined;
@@ -45,7 +45,11 @@ async function examineModel({ name, path, manifest }: Subject, examine: Examine)
   if (!manifest) return [{ name: shortName(name), path, problem: "its manifest is missing or damaged" }];
   const findings: Finding[] = [];
   for (const blob of manifest.blobs) {
-    findings.push({ name: shortName(name), path: store.blobPath(blob.sha256), problem: await examine(blob) });
+    findings.push({
+      name: shortName(name),
+      path: store.blobPath(blob.sha256),
+      problem: await examine(shortName(name), blob),
+    });
   }
   return findings;
 }
@@ -77,7 +81,7 @@ async function repair({ name, manifest: current }: Subject, examine: Examine, jo
   let manifest = receipt ? parseManifest(receipt.manifest) : current;
   if (!manifest) throw new SatyrnError("it has to be pulled again");
   const bad: Blob[] = [];
-  for (const blob of manifest.blobs) if (await examine(blob)) bad.push(blob);
+  for (const blob of manifest.blobs) if (await examine(shortName(name), blob)) bad.push(blob);
   if (!receipt || receipt.source === "registry") await fetchBlobs(name, registryBlobs(name, bad), job);
   else if (bad.length > 0) manifest = await rebuild(receipt, manifest, bad, job);
   if (receipt) install(name, { source: receipt.source, from: receipt.from, manifest }, current);

@@ -36,8 +36,9 @@ export function forgetWindows(name: string): void {
 }
 
 /** The default model by the server's name for it, and its window unless that is yet to be chosen. Needs no server. */
-export function defaultModel(): { name: string; context: number | undefined } | undefined {
-  const { model, context } = loadSettings();
+export function defaultModel(
+  { model, context } = loadSettings(),
+): { name: string; context: number | undefined } | undefined {
   if (!model) return undefined;
   const name = findInstalled(model)?.name ?? findEntry(model)?.name ?? model;
   return { name, context: settledWindow(name, context)?.context ?? context };
