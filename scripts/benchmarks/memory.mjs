@@ -11,8 +11,12 @@ const json = (...args) => JSON.parse(satyrn(...args, "--json"));
 /** The peak resident bytes of the server's children. */
 function runnerBytes(pid) {
   const tasks = readdirSync(`/proc/${pid}/task`);
-  const children = tasks.flatMap((task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? []);
-  const kilobytes = children.map((child) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child}/status`, "utf8"))[1]));
+  const children = tasks.flatMap(
+    (task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? [],
+  );
+  const kilobytes = children.map((child) =>
+    Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child}/status`, "utf8"))[1]),
+  );
   return 1024 * kilobytes.reduce((total, size) => total + size, 0);
 }
 

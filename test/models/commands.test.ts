@@ -8,8 +8,8 @@ import { settledWindow } from "../../src/runtime/models/window.ts";
 import { satyrn, scratch } from "../support/cli.ts";
 import { deadUrl, fileServer } from "../support/file-server.ts";
 import { mockServer } from "../support/mock-server.ts";
-import { fakeRelease, installation, packageCopy, pinOllama, ROOT } from "../support/release.ts";
 import { registryFiles } from "../support/registry.ts";
+import { fakeRelease, installation, packageCopy, pinOllama, ROOT } from "../support/release.ts";
 import { syntheticModel } from "../support/synthetic-model.ts";
 import { inTerminal } from "../support/terminal.ts";
 
@@ -135,7 +135,10 @@ test("bare satyrn in a terminal offers the missing step, takes it, and looks aga
   const [root, archive] = [packageCopy(), fakeRelease()];
   const mirror = await fileServer({ ...registryFiles("tiny", syntheticModel()), [pinOllama(root, archive)]: archive });
   const { home } = installation(root, mirror.url, { settings: { model: "tiny" } });
-  const screen = inTerminal(process.execPath, [join(root, "dist/satyrn.js")], { cwd: scratch(), env: { SATYRN_HOME: home } });
+  const screen = inTerminal(process.execPath, [join(root, "dist/satyrn.js")], {
+    cwd: scratch(),
+    env: { SATYRN_HOME: home },
+  });
   await screen.sees("Run satyrn setup now?");
   screen.type("y");
   expect([await screen.exited, screen.text()]).toEqual([0, expect.stringMatching(/ok +model +tiny[\s\S]*Ready/)]);

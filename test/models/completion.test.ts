@@ -47,7 +47,11 @@ for (const [shell, args, load] of [
 }
 
 for (const [shell, args] of Object.entries({
-  fish: ["--no-config", "-c", 'satyrn completion fish | source; for line in (string split ";" $LINES_TYPED); complete -C "$line" | cut -f1; end'],
+  fish: [
+    "--no-config",
+    "-c",
+    'satyrn completion fish | source; for line in (string split ";" $LINES_TYPED); complete -C "$line" | cut -f1; end',
+  ],
   pwsh: [
     "-NoProfile",
     "-Command",
