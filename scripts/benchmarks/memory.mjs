@@ -23,12 +23,13 @@ function runnerBytes(pid) {
 satyrn("start");
 const { url, pid, model: chosen } = json("status");
 const model = (process.argv[2] ?? chosen).replace(/:latest$/, "");
-const content = `Summarise this.\n${"def add(a, b):\n    return a + b\n".repeat(5)}`;
+const content = "Say hello.";
 console.log("| model | window | predicted | resident | error |\n| --- | --: | --: | --: | --: |");
 for (const window of [4096, 8192, 32768]) {
   const row = json("models", "--context", `${window}`).models.find(({ name }) => name === model);
   if (window > row.maxContext || row.fit === "too-big") continue;
-  const options = { num_ctx: window, num_predict: 2 };
+  // One thread does not change the memory, and does not stall on a busy machine.
+  const options = { num_ctx: window, num_predict: 2, num_thread: 1 };
   const body = { model, messages: [{ role: "user", content }], stream: false, truncate: false, shift: false, options };
   const { error } = await (await fetch(`${url}/api/chat`, { method: "POST", body: JSON.stringify(body) })).json();
   if (error) throw new Error(error);
