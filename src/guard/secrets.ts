@@ -55,11 +55,7 @@ const HOME_SECRETS = [
 
 const SYSTEM_SECRETS = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private"];
 
-/**
- * Names of secret files and folders, as globs. They also match the harmless .env.example, so where that
- * matters, filter with `isSecretPath` instead.
- */
-export const SECRET_GLOBS: readonly string[] = [...SECRET_FOLDERS, ...SECRET_FILES];
+const SECRET_GLOBS = [...SECRET_FOLDERS, ...SECRET_FILES];
 
 const SECRET_NAME = new RegExp(`^(${SECRET_GLOBS.join("|").replaceAll(".", "\\.").replaceAll("*", ".*")})$`, "i");
 const HARMLESS = /(^|[._-])(example|sample|template|dist|defaults)(\.|$)|^(cacert|ca-bundle|fullchain)\.pem$/i;

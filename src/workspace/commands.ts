@@ -9,7 +9,7 @@ import type { Sandbox } from "../guard/sandbox.ts";
 import { maskKnownSecrets } from "../guard/secrets.ts";
 import { Job, MOST_OUTPUT, shellCommandLine } from "./job.ts";
 
-export const DEFAULT_SECONDS = 300;
+const DEFAULT_SECONDS = 300;
 /** How long a background command is watched, so that one that fails at once says so. */
 const STARTUP_SECONDS = 1;
 const ENDS_IN_BACKGROUND = /[^&<>|]&(?![&>])/;
