@@ -51,12 +51,15 @@ test("Escape cancels in every phase, and the conversation goes on", async () => 
     [{ hang: true }, /Reading.* · \d+ s/],
     [{ thinking: "hmm and hmm", hang: true }, /Thinking · \d+ s/],
     [
-      { content: "Half of a long reply that never ends", pieceMs: 150, hang: true },
+      { content: `Half of a long reply: ${[...Array(900).keys()].join(" ")}`, pieceMs: 150, hang: true },
       /Writing · \d+ s · \d+ tokens · [\d.]+ tok\/s/,
     ],
     [call("bash", { command: "echo live-$((6*7)); sleep 600" }), /live-42[\s\S]*Running · \d+ s/],
   ];
-  const { app, server } = await talk([...phases.map(([reply]) => reply), "Still here."], { args: ["--mode", "full"] });
+  const { app, server } = await talk([...phases.map(([reply]) => reply), "Still here."], {
+    args: ["--mode", "full"],
+    server: { loaded: 8192 },
+  });
   for (const [at, [, status]] of phases.entries()) {
     app.send(`request ${at}`);
     await until(() => expect(server.asked).toHaveLength(at + 1));
@@ -68,6 +71,15 @@ test("Escape cancels in every phase, and the conversation goes on", async () => 
   await app.sees("Still here.");
   expect(app.text()).toContain("Half of a long");
   expect(sentIn(server.asked.at(-1))).toContain("request 3");
+});
+
+test("Escape cancels while the model loads", async () => {
+  const { app } = await talk({ hang: true }, { server: { warming: { hang: true } } });
+  await app.sees(/Loading the model.*keep typing/);
+  app.send("hello");
+  await app.sees(/Loading the model.*Esc cancels/);
+  app.type(KEYS.escape);
+  await app.sees("Interrupted after");
 });
 
 test("text sent before the conversation has opened waits, and Escape gives it back", async () => {

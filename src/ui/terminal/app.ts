@@ -58,7 +58,11 @@ export class App {
       await Promise.all([session.open(folder, resume, new AbortController().signal), loadHighlighter()]);
       this.readAhead(display.prompt.text);
     };
-    this.jobs.add({ label: "Starting", run: (signal) => open(signal).catch(this.leave) });
+    const fail = (error: unknown) => {
+      this.jobs.takeBack();
+      this.leave(error);
+    };
+    this.jobs.add({ label: "Starting", run: (signal) => open(signal).catch(fail) });
   }
 
   private queued(): string[] {

@@ -92,14 +92,18 @@ export class Screen {
     const rowsSince = at < 0 ? 0 : this.written.slice(at).reduce((sum, { rows }) => sum + rows, 0);
     const taken = this.takeBack(Math.max(rowsSince, this.rowsInView()));
     this.erase = up(this.cursor.row + taken);
-    this.requestRender();
+    this.draw();
   }
 
   /** Draws the window afresh, after something else has disturbed it. */
   repaint(): void {
+    this.takeBackWindow();
+    this.draw();
+  }
+
+  private takeBackWindow(): void {
     this.takeBack(this.rowsInView());
     this.erase = "\x1b[H";
-    this.requestRender();
   }
 
   private rowsInView(): number {
@@ -122,7 +126,7 @@ export class Screen {
   private draw(layout = this.layout): void {
     const size = this.size;
     // A narrower window has rewrapped the live area in a way that cannot be known.
-    if (size.width < this.width) this.repaint();
+    if (size.width < this.width) this.takeBackWindow();
     this.width = size.width;
     const live = this.active ? layout(size).slice(-size.height) : [];
     clearTimeout(this.timer);

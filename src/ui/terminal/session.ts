@@ -66,7 +66,7 @@ export class Session {
   async send(text: string, signal: AbortSignal): Promise<{ done: boolean; undelivered: string[] }> {
     const { seconds } = this.host;
     const limit = seconds === undefined ? [] : [AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1))];
-    this.display.transcript.beginTurn();
+    this.display.transcript.beginTurn(text);
     this.used = this.sending = true;
     const { reason } = await this.conversation.send(text, AbortSignal.any([signal, ...limit]));
     this.sending = false;

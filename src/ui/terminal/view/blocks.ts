@@ -11,6 +11,13 @@ type ToolResult = Extract<LoggedEvent, { type: "tool_result" }>;
 
 /** How many lines of each kind show while folded. */
 const FOLDED = { request: 12, diff: 24, output: 4, ownOutput: 60 };
+/** While folded, a longer line, such as minified code, is cut. */
+const LONGEST_LINE = 600;
+
+/** Stands in a tool's place when the person ran the command. */
+export const OWN_COMMAND = "!";
+
+const shortened = (line: string) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line);
 
 const ENDINGS: Record<EndReason, string> = {
   done: "Done in",
@@ -55,7 +62,7 @@ export function pairs(rows: readonly (readonly [string, string])[]): Block {
 export function request(text: string, attached: readonly string[] = []): Block {
   return (width, expanded) => {
     const lines = clean(text).split("\n");
-    const shown = expanded ? lines : lines.slice(0, FOLDED.request);
+    const shown = expanded ? lines : lines.slice(0, FOLDED.request).map(shortened);
     return [
       ...hang(kleur.cyan().bold("› "), kleur.bold(shown.join("\n")), width),
       ...(shown.length < lines.length ? [indent(more(lines.length - shown.length))] : []),
@@ -82,13 +89,19 @@ export function outputLine(line: string): string {
 
 /** One line a call, and below it the diff, or the end of a command's output. `own` marks the person's command. */
 export function toolCall(result: ToolResult, own: boolean): Block {
-  const isCommand = result.name === "bash";
+  const isCommand = result.name === "bash" || (result.name === "check" && result.failed);
   return (width, expanded) => {
     const rows = hunkRows(result.diff ?? "");
     const mark = result.failed ? kleur.red("✗") : kleur.green("●");
     const time = result.ms >= 1000 ? kleur.dim(formatSeconds(result.ms / 1000)) : "";
-    const head = callLine(mark, result.name, result.summary, rows.length > 0 ? diffSize(rows) : time, width);
-    const shown = expanded ? rows : rows.slice(0, FOLDED.diff);
+    const head = callLine(
+      mark,
+      own ? OWN_COMMAND : result.name,
+      result.summary,
+      rows.length > 0 ? diffSize(rows) : time,
+      width,
+    );
+    const shown = expanded ? rows : rows.slice(0, FOLDED.diff).map((row) => ({ ...row, text: shortened(row.text) }));
     const diff = drawDiff(shown, width - 2).map(indent);
     const output = outputLines(result.content);
     if (expanded) {
@@ -105,9 +118,7 @@ export function toolCall(result: ToolResult, own: boolean): Block {
     const lines = isCommand
       ? [...(hidden ? [more(hidden)] : []), ...output.slice(hidden)]
       : [...output.slice(0, output.length - hidden), ...(hidden ? [more(hidden)] : [])];
-    const wrapped = lines.flatMap((line) =>
-      hang(outputLine(""), kleur.dim(clip(line, own ? Infinity : width * 2)), width, outputLine("")),
-    );
+    const wrapped = lines.flatMap((line) => hang(outputLine(""), kleur.dim(shortened(line)), width, outputLine("")));
     return [head, ...diff, ...wrapped];
   };
 }

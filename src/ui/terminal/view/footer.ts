@@ -49,7 +49,9 @@ export class Footer {
     const window = model.context >= 1024 ? `${Math.round(model.context / 1024)}k` : model.context;
     const fill = `${percent(this.used, model.context)} of ${window}`;
     const figures = dotted(fill, this.usage?.read ? `cache ${percent(this.usage.cached, this.usage.read)}` : undefined);
-    const name = oneLine(model.name) + (effort === "off" || model.efforts.length === 0 ? "" : ` (${effort})`);
+    const name =
+      oneLine(model.name.replace(/:latest$/, "")) +
+      (effort === "off" || model.efforts.length === 0 ? "" : ` (${effort})`);
     const room = Math.max(8, width - mode.length - visibleWidth(figures) - 8);
     const left = `  ${MODE_PAINTS[mode](mode)}${kleur.dim(` · ${clip(name, room)}`)}${kleur.dim(` · ${figures}`)}`;
     return spread(left, kleur.dim(oneLine(basename(folder))), width);

@@ -31,7 +31,8 @@ export async function loadHighlighter(): Promise<void> {
 }
 
 export function markdown(text: string, width: number): string[] {
-  return new Markdown(clean(text), 0, 0, theme).render(width).map((line) => line.trimEnd());
+  // A fence that has only just opened counts as one when its line has ended.
+  return new Markdown(`${clean(text).trimEnd()}\n`, 0, 0, theme).render(width).map((line) => line.trimEnd());
 }
 
 /** Cuts Markdown into pieces that draw the same alone as together: at blank lines outside fences and list items. */

@@ -6,6 +6,7 @@ import { paragraphs } from "./markdown.ts";
 import { clean, hang } from "./text.ts";
 
 const PREVIEW_ROWS = 3;
+const PREVIEW_CHARACTERS = 8000;
 
 /** A reply as it streams. It stays in the live area while it fits, because the finished reply may differ from it. */
 export class StreamingReply {
@@ -76,7 +77,7 @@ function ends(piece: string, rows: number): string {
 
 function preview(mark: string, text: string, width: number, rows: number): string[] {
   if (!text.trim()) return [];
-  const recent = clean(text.trim().split(/\n+/).slice(-rows).join("\n"));
+  const recent = clean(text.slice(-PREVIEW_CHARACTERS).trim().split(/\n+/).slice(-rows).join("\n"));
   const lines = hang("", recent, width - 2).slice(-rows);
   return ["", ...lines.map((line, at) => kleur.dim(`${at === 0 ? mark : " "} ${line}`))];
 }

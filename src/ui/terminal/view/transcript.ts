@@ -2,7 +2,7 @@ import kleur from "kleur";
 import type { AgentEvent, LoggedEvent, PlanStep } from "../../../agent/events.ts";
 import { plural } from "../../../base/text.ts";
 import type { Block, Screen, Size } from "../screen.ts";
-import { callLine, checklist, ending, note, outputLine, request, spaced, toolCall } from "./blocks.ts";
+import { callLine, checklist, ending, note, OWN_COMMAND, outputLine, request, spaced, toolCall } from "./blocks.ts";
 import { StreamingReply } from "./reply.ts";
 import { outputLines } from "./text.ts";
 
@@ -15,6 +15,8 @@ const PLAN_ROWS = 6;
 export class Transcript {
   /** The latest request: unfolding reaches back to it. */
   lastRequest: Block | undefined;
+  /** Stands for the request until the agent has found its files and accepted it. */
+  private sent: Block | undefined;
   private reply: StreamingReply | undefined;
   private running: { name: string; summary: string; output: string } | undefined;
   private plan: readonly PlanStep[] = [];
@@ -36,13 +38,15 @@ export class Transcript {
     this.settle();
   }
 
-  beginTurn(): void {
+  beginTurn(text: string): void {
+    this.sent = spaced(request(text));
     this.turnStart = performance.now();
   }
 
   show(event: AgentEvent): void {
     switch (event.type) {
       case "user":
+        this.sent = undefined;
         this.afterCall = false;
         this.lastRequest = spaced(request(event.text, event.attached));
         this.screen.append(this.lastRequest);
@@ -87,9 +91,10 @@ export class Transcript {
 
   /** Ends the turn: what was cut short stays on the screen. */
   settle(): void {
+    if (this.sent) this.screen.append(this.sent);
     this.reply?.finish();
     if (this.plan.length > 0) this.say(checklist(this.plan));
-    this.reply = this.running = this.turnStart = undefined;
+    this.sent = this.reply = this.running = this.turnStart = undefined;
     this.plan = [];
   }
 
@@ -97,7 +102,7 @@ export class Transcript {
     const plan = this.planInView(width);
     const room = Math.max(1, height - plan.length);
     const reply = this.reply?.render({ width, height: room }, this.screen.expanded) ?? [];
-    return [...reply, ...this.runningCall({ width, height: room }), ...plan];
+    return [...(this.sent?.(width, false) ?? []), ...reply, ...this.runningCall({ width, height: room }), ...plan];
   }
 
   private currentReply(): StreamingReply {
@@ -112,7 +117,7 @@ export class Transcript {
     if (!this.running) return [];
     const { name, summary, output } = this.running;
     const rows = Math.max(1, Math.min(height - 2, this.screen.expanded ? height : LIVE_OUTPUT.rows));
-    const head = callLine(kleur.yellow("○"), name, summary, "", width);
+    const head = callLine(kleur.yellow("○"), this.turnStart === undefined ? OWN_COMMAND : name, summary, "", width);
     return [...(this.afterCall ? [] : [""]), head, ...outputLines(output).slice(-rows).map(outputLine)];
   }
 
