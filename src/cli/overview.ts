@@ -1,3 +1,4 @@
+import { isOwnServer } from "../config/own-server.ts";
 import { loadSettings } from "../config/settings.ts";
 import { confirm } from "./ask.ts";
 import { type Check, checkText, ok } from "./health/check.ts";
@@ -8,7 +9,7 @@ import { print } from "./output.ts";
 async function readiness(folder: string): Promise<Check[]> {
   const settings = loadSettings({ folder });
   const { provider, base_url, model } = settings;
-  if (base_url || provider !== "ollama") {
+  if (!isOwnServer(settings)) {
     return [{ name: "model", ...ok(`${model ?? "the server's own"}, at ${base_url ?? provider}`) }];
   }
   return Promise.all(ownServerChecks(settings));

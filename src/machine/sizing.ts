@@ -111,7 +111,9 @@ export function sizeModel(shape: Shape, machine: Machine, options: SizingOptions
   if (onGpu) return onGpu;
   // A longer window would only push more layers off the GPU.
   if (least.fit === "fits" && least.gpuShare >= MOSTLY_ON_GPU) return least;
-  const chosen = roomy.find((size) => size.context <= LONGEST_CPU_WINDOW);
+  // Each written token reads the weights and the cache, so a cache beyond the weights' size would crawl once it is full.
+  const useful = (size: Sizing) => size.context <= LONGEST_CPU_WINDOW && size.kvBytes <= shape.bytes;
+  const chosen = roomy.find(useful) ?? roomy.at(-1);
   if (chosen) return chosen;
   const short = all.filter((size) => size.context <= least.context);
   const tight =

@@ -1,7 +1,9 @@
 import { cpSync, existsSync, readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { speedOf } from "../../src/machine/speed.ts";
+import { freeDisk } from "../../src/runtime/disk.ts";
 import { shapeOf } from "../../src/runtime/models/shape.ts";
 import { readReceipt } from "../../src/runtime/models/store.ts";
 import { settledWindow } from "../../src/runtime/models/window.ts";
@@ -60,6 +62,12 @@ describe("use", () => {
     expect(await json(["status"], { home })).toMatchObject({ model: name, context: 8192 });
   });
 
+  test("only saves the name when the settings point at another server", async () => {
+    const home = scratch({ "settings.toml": 'provider = "lmstudio"\n' });
+    expect(await json(["use", "org/Their Model"], { home })).toEqual({ model: "org/Their Model", context: null });
+    expect(readFileSync(join(home, "settings.toml"), "utf8")).toContain('model = "org/Their Model"');
+  });
+
   test("refuses what cannot fit unless forced", async () => {
     const options = {
       home: scratch(),
@@ -86,6 +94,14 @@ test("with the library out of reach, a named model is not swapped for another", 
   const { exitCode, stderr } = await run(["setup", "--model", "qwen3.5:2b"]);
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining("answered HTTP 404 for qwen3.5:2b")]);
   expect(readFileSync(join(home, "settings.toml"), "utf8")).not.toContain("model =");
+});
+
+test.skipIf(freeDisk(tmpdir()) < 30e9)("an unnamed model falls back to Hugging Face, and setup says why", async () => {
+  const [root, archive] = [packageCopy(), fakeRelease()];
+  const mirror = await fileServer({ [pinOllama(root, archive, "0.24.0")]: archive });
+  const { stderr } = await installation(root, mirror.url).run(["setup", "--yes"]);
+  expect(stderr).toMatch(/answered HTTP 404 for (?!qwen3\.[568]).*\nFalling back to smollm3/);
+  expect(mirror.requests.at(-1).url).toMatch(/^\/HuggingFaceTB\/SmolLM3-3B\/resolve\/[0-9a-f]{40}\/config.json$/);
 });
 
 describe("doctor", () => {

@@ -147,6 +147,18 @@ test("rm frees only what no other model uses, and a slip removes nothing", async
   expect(readdirSync(join(home, "models/blobs"))).toEqual([]);
 });
 
+test("a clean-up spares the files of a model whose manifest it cannot read", async () => {
+  const home = scratch({
+    "models/manifests/registry.ollama.ai/library/mine/latest": "{",
+    [blobIn("", WEIGHTS)]: WEIGHTS,
+  });
+  const { stderr } = await installation(ROOT, await deadUrl(), { home }).run(["rm", "--unfinished"]);
+  expect([stderr, existsSync(blobIn(home, WEIGHTS))]).toEqual([
+    expect.stringContaining("mine:latest is damaged"),
+    true,
+  ]);
+});
+
 test("a model in the layout of Ollama 0.40 is listed, kept by a clean-up, and removed whole", async () => {
   const manifest = registryFiles("tiny", WEIGHTS)[MANIFEST];
   const list = JSON.stringify({ manifests: [{ runner: "llamacpp", digest: `sha256:${sha256(manifest)}` }] });

@@ -90,6 +90,12 @@ test.each([
   expect(rating.context).toBeGreaterThanOrEqual(16384);
 });
 
+test("a CPU's window stops where the cache outgrows the weights, and a GPU's does not", async () => {
+  const { shape } = findEntry("smollm3");
+  expect(sizeModel(shape, await described({ ram: 64 })).context).toBe(32768);
+  expect(sizeModel(shape, await described({ ram: 64, vram: 24 })).context).toBe(65536);
+});
+
 test("a measured speed corrects the other estimates, and so the choice", async () => {
   const speeds = new Map([["qwen3.5:9b-q4_k_m", { read: 6, write: 2 }]]);
   const ratings = rateModels(pulled, await described({ ram: 16 }), { speeds });

@@ -2,6 +2,7 @@ import { EXIT } from "../../base/errors.ts";
 import { findProgram } from "../../base/process.ts";
 import { plural } from "../../base/text.ts";
 import { findBubblewrap } from "../../config/bubblewrap.ts";
+import { isOwnServer } from "../../config/own-server.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import { openSandbox } from "../../guard/sandbox.ts";
 import { listModels } from "../../model/connect.ts";
@@ -49,7 +50,7 @@ async function examine(folder: string, flags: Flags): Promise<Check[]> {
   // Every other check reads the settings, and would only repeat their fault.
   if (valid.state === "fail") return [valid];
   const settings = loadSettings({ folder, flags: flagSettings(flags) });
-  const own = settings.provider === "ollama" && !settings.base_url;
+  const own = isOwnServer(settings);
   const checks = await Promise.all([
     valid,
     check("machine", async () => ok(machineText(await thisMachine()))),

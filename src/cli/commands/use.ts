@@ -1,6 +1,8 @@
 import { UsageError } from "../../base/errors.ts";
 import { formatBytes, printable } from "../../base/text.ts";
 import { findEntry, rankedEntries } from "../../config/catalog.ts";
+import { isOwnServer } from "../../config/own-server.ts";
+import { loadSettings, saveSettings } from "../../config/settings.ts";
 import { rateCatalog } from "../../runtime/models/here.ts";
 import { shortName } from "../../runtime/models/names.ts";
 import { downloadBytes } from "../../runtime/models/needs.ts";
@@ -56,6 +58,32 @@ async function choose(name: string, yes: boolean, options: UseOptions): Promise<
   return saveDefault(entry.name, size, options);
 }
 
+/** Another server's model is neither sized nor pulled here. */
+function useElsewhere(model: string, { context, json }: Flags, server: string): void {
+  saveSettings({ model, context });
+  if (json) printJson({ model, context: context ?? null });
+  else print(printable(`The default model is ${model}, at ${server}.`));
+}
+
+async function use(choice: string, flags: Flags): Promise<void> {
+  const settings = loadSettings();
+  if (!isOwnServer(settings)) return useElsewhere(choice, flags, settings.base_url ?? settings.provider);
+  const wanted = await resolveChoice(choice.trim(), flags.context);
+  const { name, context, fit, memoryBytes } = await choose(wanted, flags.yes ?? false, {
+    progress: terminalProgress(),
+    signal: interruption(),
+    context: flags.context,
+    force: flags.force,
+    accept: flags.acceptDigest,
+    confirm: (question) => confirm(question, false),
+  });
+  if (fit === "tight") note("It is a tight fit: close other programs.");
+  if (fit === "too-big") note("It does not fit: expect swapping.");
+  if (flags.json) return printJson({ model: name, context, fit, memoryBytes, installed: isReady(name) });
+  const window = `a window of ${context} tokens (${formatBytes(memoryBytes)} of memory)`;
+  print(printable(`The default model is ${shortName(name)}, with ${window}.`));
+}
+
 export const define: Define = (command) => {
   command
     .argument("<model>", "a name, a row number of `satyrn models`, or a memory size such as 16gb")
@@ -65,27 +93,5 @@ export const define: Define = (command) => {
     .option("--accept-digest <sha256>", "accept and record a tag that has changed upstream")
     .option("--json", "print JSON")
     .addHelpText("after", examples("satyrn use qwen3.5:9b --context 32k", "satyrn use 16gb --yes"))
-    .action(async (choice: string, flags: Flags) => {
-      const { name, context, fit, memoryBytes } = await choose(
-        await resolveChoice(choice.trim(), flags.context),
-        flags.yes ?? false,
-        {
-          progress: terminalProgress(),
-          signal: interruption(),
-          context: flags.context,
-          force: flags.force,
-          accept: flags.acceptDigest,
-          confirm: (question) => confirm(question, false),
-        },
-      );
-      if (fit !== "fits")
-        note(fit === "tight" ? "It is a tight fit: close other programs." : "It does not fit: expect swapping.");
-      if (flags.json) printJson({ model: name, context, fit, memoryBytes, installed: isReady(name) });
-      else
-        print(
-          printable(
-            `The default model is ${shortName(name)}, with a window of ${context} tokens (${formatBytes(memoryBytes)} of memory).`,
-          ),
-        );
-    });
+    .action(use);
 };

@@ -4,7 +4,7 @@ import * as z from "zod";
 const digest = z.string().regex(/^sha256:[0-9a-f]{64}$/);
 const layer = z.object({ mediaType: z.string().default(""), digest, size: z.int().min(0) });
 const single = z.object({ config: layer, layers: z.array(layer) });
-const list = z.object({ manifests: z.array(z.object({ digest, runner: z.string().optional() })) });
+const list = z.object({ manifests: z.array(z.object({ digest, runner: z.string().default("ggml") })) });
 
 export interface Blob {
   /** Such as "model", "projector", "template" or "config". */
@@ -44,11 +44,12 @@ export function parseManifest(text: string): Manifest | undefined {
   return { text, sha256: sha256Of(text), blobs };
 }
 
-/** The hashes of the GGUF builds that a manifest list offers, in Ollama's order of choice. */
+const RUNNERS = ["mlx", "ggml", "llamacpp"];
+
+/** The hashes of the builds that a manifest list offers, with GGUF ones first, as Ollama chooses off a Mac. */
 export function listedBuilds(text: string): string[] {
   return (decode(text, list)?.manifests ?? [])
-    .filter((build) => build.runner !== "mlx")
-    .sort((a, b) => Number(b.runner === "llamacpp") - Number(a.runner === "llamacpp"))
+    .sort((a, b) => RUNNERS.indexOf(b.runner) - RUNNERS.indexOf(a.runner))
     .map((build) => build.digest.slice("sha256:".length));
 }
 

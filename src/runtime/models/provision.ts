@@ -1,6 +1,7 @@
 import { SatyrnError, UsageError } from "../../base/errors.ts";
 import { formatBytes } from "../../base/text.ts";
 import { type CatalogEntry, findEntry } from "../../config/catalog.ts";
+import { isOwnServer } from "../../config/own-server.ts";
 import { loadSettings, saveSettings } from "../../config/settings.ts";
 import { type Rating, recommend } from "../../machine/choice.ts";
 import { type Sizing, sizeModel } from "../../machine/sizing.ts";
@@ -99,6 +100,12 @@ export async function provisionModel(
   options: UseOptions & { model?: string },
 ): Promise<{ name: string; context: number }> {
   const settings = loadSettings();
+  if (!isOwnServer(settings)) {
+    throw new SatyrnError(
+      `The settings point at another server (${settings.base_url ?? settings.provider}), so no model is needed here.`,
+      "Add --no-model, or for a model on this machine remove provider and base_url from the settings.",
+    );
+  }
   const current = defaultModel();
   const wanted = options.model ?? settings.model;
   if (!wanted) return useBest({ ...options, context: options.context ?? settings.context });

@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { SatyrnError } from "../../base/errors.ts";
 import { nameKey } from "../../config/catalog.ts";
 import { loadSettings, saveSettings } from "../../config/settings.ts";
 import type { Job } from "../job.ts";
@@ -41,6 +42,13 @@ export function removeModel({ name }: store.InstalledModel, job: Job): Promise<R
 /** Deletes what interrupted downloads left, and returns the bytes freed. */
 export function removeLeftovers(job: Job): Promise<number> {
   return store.withStore(job, () => {
+    const unread = store.installedModels().find(({ name, manifest }) => !manifest && !store.readReceipt(name));
+    if (unread) {
+      throw new SatyrnError(
+        `The manifest of ${unread.name} is damaged, so its files cannot be told from unfinished ones.`,
+        `Pull it again, or run: satyrn rm ${unread.name} --unfinished`,
+      );
+    }
     const files = store.leftovers();
     for (const file of files) rmSync(file.path, { force: true });
     return totalBytes(files);
