@@ -82,7 +82,7 @@ export async function openSession(options: SessionOptions): Promise<Conversation
     guard,
     person,
     checkpoints: openCheckpoints(folder),
-    tools: builtInTools(files, commands),
+    tools: builtInTools(files, commands, guard),
     extensions: [],
     effort: settings.effort,
     verify: settings.verify,

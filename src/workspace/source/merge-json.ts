@@ -1,42 +1,49 @@
 import { isDeepStrictEqual } from "node:util";
-import { marginOf, mergeLines } from "./merge-lines.ts";
+import { applyEdits, type JSONPath, modify, type ParseError, parse } from "jsonc-parser";
+import { isTable, type Table } from "../../config/toml.ts";
+import { styleOf } from "../edit/indent.ts";
 
-type Table = Record<string, unknown>;
+type Change = [path: JSONPath, value: unknown];
 
-function isTable(value: unknown): value is Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+function tableIn(text: string): Table | undefined {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true });
+  return errors.length === 0 && isTable(value) ? value : undefined;
 }
 
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+/** The nested objects that have `key`. */
+function holders(table: Table, key: string, path: JSONPath = []): JSONPath[] {
+  const below = Object.entries(table).flatMap(([name, value]) => (isTable(value) ? holders(value, key, [...path, name]) : []));
+  return Object.hasOwn(table, key) ? [path, ...below] : below;
 }
 
-/** A key that the block leaves out goes only when the request names it and the block has all the others. */
-function combine(ours: unknown, theirs: unknown, request: string): unknown {
-  if (!isTable(ours) || !isTable(theirs)) return theirs;
+/** Keys that the block leaves out go only when the request names them all, and the block changes nothing beside them. */
+function changes(ours: unknown, theirs: unknown, path: JSONPath, request: string): Change[] {
+  if (!isTable(ours) || !isTable(theirs)) return isDeepStrictEqual(ours, theirs) ? [] : [[path, theirs]];
+  const set = Object.keys(theirs).flatMap((key) => changes(Object.hasOwn(ours, key) ? ours[key] : undefined, theirs[key], [...path, key], request));
   const omitted = Object.keys(ours).filter((key) => !Object.hasOwn(theirs, key));
-  const dropped = omitted.every((key) => request.includes(key)) ? omitted : [];
-  const keys = [...new Set([...Object.keys(ours), ...Object.keys(theirs)])].filter((key) => !dropped.includes(key));
-  return Object.fromEntries(
-    keys.map((key) => [key, Object.hasOwn(theirs, key) ? combine(ours[key], theirs[key], request) : ours[key]]),
-  );
+  const isMoved = (key: string) => set.some(([, value]) => isDeepStrictEqual(value, ours[key]));
+  const drops = omitted.every((key) => request.includes(key) && (set.length === 0 || isMoved(key)));
+  return drops ? [...set, ...omitted.map((key): Change => [[...path, key], undefined])] : set;
 }
 
-/** Merges two JSON objects by key, keeping the file's layout where it can. Undefined unless both are JSON. */
-export function mergeJson(file: string[], block: string[], request: string): string[] | undefined {
-  const [ours, theirs] = [parse(file.join("\n")), parse(block.join("\n"))];
-  if (ours === undefined || theirs === undefined) return undefined;
-  const wanted = combine(ours, theirs, request);
-  const laidOver = mergeLines(file, block, request) ?? [];
-  const withCommas = laidOver.map((line, at) => {
-    const bare = line.replace(/,\s*$/, "");
-    const isLast = /^\s*[\]}]/.test(laidOver.slice(at + 1).find((later) => later.trim()) ?? "}");
-    return isLast || !bare.trim() || /[[{]\s*$/.test(bare) ? bare : `${bare},`;
-  });
-  const kept = [laidOver, withCommas, block].find((lines) => isDeepStrictEqual(parse(lines.join("\n")), wanted));
-  return kept ?? JSON.stringify(wanted, null, marginOf(file[1])).split("\n");
+/** Merges an object, or some of its members, by key. The file keeps its layout. Undefined unless both are JSON objects. */
+export function mergeJson(text: string, block: string, request: string): string | undefined {
+  const ours = tableIn(text);
+  const whole = tableIn(block);
+  const theirs = whole ?? tableIn(`{${block}}`);
+  if (!ours || !theirs) return undefined;
+  // Loose members belong wherever the file already has one of them.
+  const homes = whole ? [] : Object.keys(theirs).map((key) => holders(ours, key));
+  const [home = []] = homes.find((places) => places.length === 1) ?? [];
+  if (homes.length > 0 && homes.every((places) => places.length > 1)) return undefined;
+  const inner = home.reduce<unknown>((table, key) => (table as Table)[key], ours);
+  const style = styleOf(text);
+  const formattingOptions = style && { insertSpaces: !style.tabs, tabSize: style.unit };
+  return changes(inner, theirs, home, whole ? request : "").reduce((current, [path, value]) => {
+    const isScalar = value !== undefined && typeof value !== "object";
+    const plain = modify(current, path, value, {});
+    const replaces = isScalar && plain[0]?.content === JSON.stringify(value);
+    return applyEdits(current, replaces ? plain : modify(current, path, value, { formattingOptions }));
+  }, text);
 }

@@ -3,11 +3,10 @@ import { reindent } from "../edit/indent.ts";
 import { isPlaceholder } from "../edit/placeholder.ts";
 import { linesOf } from "../read.ts";
 import { isSignificant, keyOf } from "./align.ts";
-import { ItemMerge, type Side } from "./merge-items.ts";
-import { mergeJson } from "./merge-json.ts";
+import { mergeItems } from "./merge-items.ts";
 import { marginOf, mergeLines } from "./merge-lines.ts";
 import { flatten, type Item, outline } from "./outline.ts";
-import { applySplices } from "./splice.ts";
+import { Side } from "./side.ts";
 
 /** A block's parts. Methods of a language with braces parse only inside a class, so that is tried too. */
 async function parseBlock(path: string, lines: string[], wasIndented: boolean): Promise<Side | undefined> {
@@ -17,13 +16,13 @@ async function parseBlock(path: string, lines: string[], wasIndented: boolean): 
     !plain.broken &&
     !plain.items.some(({ start }) => /^(?!(if|for|while|switch)\b)\w+\s*\(.*\)\s*\{/.test(lines[start] ?? ""))
   ) {
-    return { lines, items: plain.items.map((item) => ({ ...item, isBareMethod: wasIndented })) };
+    return new Side(lines, plain.items.map((item) => ({ ...item, isBareMethod: wasIndented })));
   }
   const wrapped = ["class Block {", ...lines, "}"];
   const inClass = await outline(path, wrapped.join("\n"));
   const members = inClass?.broken ? undefined : inClass?.items[0]?.members;
-  if (members) return { lines: wrapped, items: members.map((item) => ({ ...item, isBareMethod: true })) };
-  return plain && !plain.broken ? { lines, items: plain.items } : undefined;
+  if (members) return new Side(wrapped, members.map((item) => ({ ...item, isBareMethod: true })));
+  return plain && !plain.broken ? new Side(lines, plain.items) : undefined;
 }
 
 /** Whether a block is made of whole parts, as against loose lines from inside one. */
@@ -39,21 +38,14 @@ function isMadeOfParts(ours: Item[], theirs: Item[]): boolean {
   );
 }
 
-function mergeParts(file: Side, block: Side, request: string): string[] {
-  const merge = new ItemMerge(file, block, request);
-  merge.merge(block.items);
-  return applySplices(file.lines, merge.splices);
-}
-
 async function merged(path: string, file: string[], given: string[], request: string): Promise<string[] | undefined> {
-  if (/\.json$/i.test(path)) return mergeJson(file, given, request) ?? mergeLines(file, given, request);
   const parsed = await outline(path, file.join("\n"));
   if (!parsed) return mergeLines(file, given, request);
   const lines = reindent(given.join("\n"), file.join("\n")).split("\n");
   const wasIndented = marginOf(given.find((line) => line.trim())) !== "";
   const block = await parseBlock(path, lines, wasIndented);
-  const ours = { lines: file, items: parsed.items };
-  if (block && !parsed.broken && isMadeOfParts(parsed.items, block.items)) return mergeParts(ours, block, request);
+  const ours = new Side(file, parsed.items);
+  if (block && !parsed.broken && isMadeOfParts(parsed.items, block.items)) return mergeItems({ file: ours, block, request });
   if (!block && !parsed.broken && given.length * 2 < file.length) {
     const overlaid = mergeLines(file, lines, request);
     if (overlaid && !(await outline(path, overlaid.join("\n")))?.broken) return overlaid;
@@ -65,7 +57,7 @@ async function merged(path: string, file: string[], given: string[], request: st
   const isTopLevel = block && !wasIndented && !lines.some((line) => /^return\b/.test(line));
   const hasDefinitions = parsed.items.some(({ kind }) => kind === "definition");
   return (
-    mergeLines(file, lines, request) ?? (isTopLevel && hasDefinitions ? mergeParts(ours, block, request) : undefined)
+    mergeLines(file, lines, request) ?? (isTopLevel && hasDefinitions ? mergeItems({ file: ours, block, request }) : undefined)
   );
 }
 
@@ -84,6 +76,8 @@ export async function mergeBlock(
   const given = linesOf(block.replace(/^\s*\n|\n\s*$/g, ""));
   if (!file.some((line) => line.trim())) return block;
   if (!given.some((line) => line.trim() && !isPlaceholder(line))) return text;
+  const byKey = /\.jsonc?$/i.test(path) ? (await import("./merge-json.ts")).mergeJson(text, block, request) : undefined;
+  if (byKey !== undefined) return byKey;
   let lines = await merged(path, file, given, request);
   const onlyAdds = given.filter(isSignificant).every(keyOf) && file.some(keyOf);
   if (!lines && (onlyAdds || given.length * 2 < file.length) && !marginOf(given[0])) lines = [...file, ...given];
