@@ -19,7 +19,7 @@ const CODES: Record<EndReason, number> = { ...EXIT, loop: EXIT.failed, limit: EX
 const PRINTED = new Set(["user", "assistant", "tool_call", "tool_result", "notice", "result"]);
 
 /** What was piped in, or nothing when standard input is a terminal or closed. */
-async function piped(isOptional: boolean, signal: AbortSignal): Promise<string> {
+export async function piped(isOptional: boolean, signal: AbortSignal): Promise<string> {
   const stats = fstatSync(0);
   if (!stats.isFIFO() && !stats.isFile() && !stats.isSocket()) return "";
   const { stdin } = process;

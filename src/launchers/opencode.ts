@@ -74,7 +74,8 @@ function requestArguments({ request, folder, extra }: Job): string[] {
   const attached = request.named.filter((path) => !request.followUp && existsSync(join(folder, path)));
   const files = attached.map((path) => `--file=${path}`);
   const carryOn = request.followUp ? ["--continue"] : [];
-  return ["run", "--format", "json", "--auto", ...carryOn, ...files, ...extra, "--", request.prompt];
+  // It joins its arguments with spaces, and would put one that holds a space in quotes.
+  return ["run", "--format", "json", "--auto", ...carryOn, ...files, ...extra, "--", ...request.prompt.split(" ")];
 }
 
 export const opencode: Launcher = {

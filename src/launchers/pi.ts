@@ -25,7 +25,8 @@ function configure(job: Job): void {
     maxTokens: longestReply(job),
     reasoning: job.effort !== undefined,
     thinkingLevelMap: { off: "none", max: "max" },
-    samplingParams: job.sampling,
+    // Left to itself, pi keeps 4,096 tokens in reserve, and so asks a small window for replies of one token.
+    samplingParams: { ...job.sampling, ...(job.model.provider === "ollama" && { max_tokens: longestReply(job) }) },
   };
   const compat = {
     supportsReasoningEffort: true,

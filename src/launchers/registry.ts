@@ -9,19 +9,20 @@ import { opencode } from "./opencode.ts";
 import { pi } from "./pi.ts";
 import type { Launcher } from "./types.ts";
 
-export const OWN_AGENT = "satyrn";
+const OWN_AGENT = "satyrn";
 
 const BUILT_IN: Record<string, Launcher> = { aider, pi, opencode, codex, "open-interpreter": openInterpreter };
 
-/** The launcher of another agent, or undefined for satyrn's own. One in the settings wins over a built-in one. */
-export function findLauncher(
-  name: string,
-  described: Settings["agents"] = loadSettings().agents,
-): Launcher | undefined {
-  if (name === OWN_AGENT) return undefined;
+/** An agent in the settings wins over a built-in one of its name. */
+export function launcherOf(name: string, described: Settings["agents"]): Launcher {
   const own = Object.entries(described).map(([key, agent]) => [key, describedLauncher(key, agent)] as const);
   const launchers = new Map([...Object.entries(BUILT_IN), ...own]);
   const launcher = launchers.get(name);
   if (!launcher) throw new UsageError(`There is no agent "${name}".`, suggest(name, [OWN_AGENT, ...launchers.keys()]));
   return launcher;
+}
+
+/** Undefined for satyrn's own agent. */
+export function findLauncher(name: string, described = loadSettings().agents): Launcher | undefined {
+  return name === OWN_AGENT ? undefined : launcherOf(name, described);
 }

@@ -64,7 +64,11 @@ async function collect(stream: Readable, onLine?: (line: string) => void): Promi
 async function runAgent(launch: Launch, options: AttemptOptions, onLine?: (line: string) => void) {
   const [file = "", ...args] = launch.argv;
   const began = performance.now();
-  const child = start(file, args, { cwd: options.folder, env: { ...launch.env, ...options.env }, signal: options.signal });
+  const child = start(file, args, {
+    cwd: options.folder,
+    env: { ...launch.env, ...options.env },
+    signal: options.signal,
+  });
   const output = Promise.all([collect(child.stdout, onLine), collect(child.stderr)]);
   let timedOut = false;
   const limit = options.seconds ?? Number.POSITIVE_INFINITY;

@@ -113,7 +113,12 @@ async function play(reply, wire, request, response) {
 }
 
 let callCount = 0;
-const said = (fields) => ({ message: { role: "assistant", content: "", ...fields }, done: false });
+const said = (fields) => ({
+  model: "mock",
+  created_at: "2026-01-01T00:00:00Z",
+  message: { role: "assistant", content: "", ...fields },
+  done: false,
+});
 
 const ollama = {
   type: "application/x-ndjson",

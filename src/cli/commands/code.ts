@@ -34,7 +34,8 @@ async function code(given: string | undefined, passThrough: string[], { prompt, 
     await conversation.warm("", { prefixOnly: true });
     return 0;
   }
-  if (agent !== "satyrn") throw new UsageError(`There is no agent "${agent}".`);
+  if (agent !== "satyrn")
+    return (await import("../launch.ts")).launch(folder, { ...flags, prompt: request }, passThrough);
   if (passThrough.length > 0) throw new UsageError("What follows -- is for another agent.", "Name one with --agent.");
   if (request !== undefined) return (await import("../unattended.ts")).runUnattended(folder, request, flags);
   return (await import("../converse.ts")).converse(folder, flags);
