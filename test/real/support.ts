@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll } from "vitest";
 import { findProgram } from "../../src/base/process.ts";
@@ -33,12 +35,12 @@ export async function statusOf(home) {
 
 async function setUpCache(...args) {
   mkdirSync(CACHE, { recursive: true });
-  // Nothing can listen on port 0, so the release is out of reach at once and setup falls back.
-  writeFileSync(
-    join(CACHE, "settings.toml"),
-    `port = 0\n${USE_CONDA ? '[mirrors]\nollama = "http://127.0.0.1:0"\n' : ""}`,
-  );
-  await must(["setup", "--yes", ...args], CACHE);
+  // A mirror that has nothing puts the release out of reach at once, so setup falls back.
+  const mirror = createServer((_, response) => response.writeHead(404).end()).listen(0, "127.0.0.1");
+  await once(mirror, "listening");
+  const mirrors = USE_CONDA ? `[mirrors]\nollama = "http://127.0.0.1:${mirror.address().port}"\n` : "";
+  writeFileSync(join(CACHE, "settings.toml"), `port = 0\n${mirrors}`);
+  await must(["setup", "--yes", ...args], CACHE).finally(() => mirror.close());
 }
 
 /** A new .runtime with the real Ollama, and the synthetic model as its default. Its server stops after the test file. */
