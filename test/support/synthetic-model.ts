@@ -45,10 +45,10 @@ function tensors(vocabulary, reply, end) {
   ];
 }
 
-export function syntheticModel() {
+export function syntheticModel(says = REPLY) {
   const bytes = byteTokens();
   // The tokenizer wants at least one merge.
-  const tokens = [...bytes, bytes[0] + bytes[1], REPLY, "<|im_end|>"];
+  const tokens = [...bytes, bytes[0] + bytes[1], says, "<|im_end|>"];
   const [reply, end] = [tokens.length - 2, tokens.length - 1];
   const metadata = Object.entries({
     "general.architecture": "llama",
