@@ -1,5 +1,6 @@
-import { existsSync, rmSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { SatyrnError } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
@@ -11,6 +12,18 @@ import { readReceipt, writeReceipt } from "./receipt.ts";
 
 export function condaClient(): string | undefined {
   return ["micromamba", "mamba", "conda"].map(findProgram).find(Boolean);
+}
+
+const CLIENT_SETTINGS = [".condarc", ".mambarc", ".netrc", ".config", ".mamba", ".conda/.condarc", ".conda/condarc"];
+
+/** Mamba lists each environment in ~/.conda and cannot be told not to. So its home holds only the person's settings. */
+function standInHome(home: string): { HOME?: string } {
+  if (process.platform === "win32") return {};
+  mkdirSync(join(home, ".conda"), { recursive: true });
+  for (const name of CLIENT_SETTINGS) {
+    if (existsSync(join(homedir(), name))) symlinkSync(join(homedir(), name), join(home, name));
+  }
+  return { HOME: home };
 }
 
 async function create(spec: string, folder: string, progress: Progress | undefined, signal?: AbortSignal) {
@@ -26,7 +39,11 @@ async function create(spec: string, folder: string, progress: Progress | undefin
   const args = ["create", "--yes", "--quiet", "--prefix", folder, "--override-channels", "-c", "conda-forge", spec];
   const own = { CONDA_PKGS_DIRS: cache, CONDA_REGISTER_ENVS: "false", XDG_CACHE_HOME: runtimePath("cache") };
   // A child from `start` ends with satyrn, so a killed setup leaves no client writing under the next one.
-  const child = start(client, args, { cwd: dirname(folder), env: { ...env, ...own }, signal });
+  const child = start(client, args, {
+    cwd: dirname(folder),
+    env: { ...env, ...own, ...standInHome(join(cache, "home")) },
+    signal,
+  });
   const [stdout, stderr, { exitCode }] = await Promise.all([text(child.stdout), text(child.stderr), child.exited]);
   await child.end();
   rmSync(cache, { recursive: true, force: true });
