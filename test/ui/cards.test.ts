@@ -109,7 +109,6 @@ test("a person allows once, refuses with a reason, and cancels with Escape", asy
 
 test("a plan is sent back, approved with a note, and followed as a checklist", async () => {
   const { app, server } = await talk(["1. Paint it red", "1. Paint it blue\n2. Let it dry", { hang: true }]);
-  await app.sees("auto · mock");
   app.type(KEYS.shiftTab);
   await app.sees("plan · mock");
   app.send("paint the shed");

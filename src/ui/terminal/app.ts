@@ -85,9 +85,9 @@ export class App {
     else if (matchesKey(data, "ctrl+z")) this.suspend();
     else if (dialogs.current) dialogs.current.handleInput(data);
     else if (matchesKey(data, "ctrl+c")) this.interrupt(hint === EXIT_HINT);
+    else if (matchesKey(data, "shift+tab")) this.togglePlan();
     else if (prompt.completing) prompt.handleInput(data);
     else if (matchesKey(data, "escape")) void this.jobs.cancel();
-    else if (matchesKey(data, "shift+tab")) this.session.current && this.session.togglePlan();
     else if (matchesKey(data, "ctrl+d") && !prompt.text) this.leave();
     else if (matchesKey(data, "up") && !prompt.text && this.queued().length > 0) this.editQueued();
     else prompt.handleInput(data);
@@ -98,6 +98,12 @@ export class App {
     else if (this.jobs.busy) void this.jobs.cancel();
     else this.display.prompt.clear();
     this.display.hint = EXIT_HINT;
+  }
+
+  /** Pressed before the conversation has opened, it still comes before the request that is typed next. */
+  private togglePlan(): void {
+    if (this.session.current) this.session.togglePlan();
+    else this.jobs.add({ label: "Starting", run: async () => this.session.togglePlan() });
   }
 
   private suspend(): void {

@@ -78,7 +78,7 @@ export class Card implements Dialog {
     if (!this.timer) this.waitForQuiet();
     const { title, body, reason, cuttable } = this.question;
     const inner = width - 2;
-    const foot = ["", ...(reason ? hang("", kleur.dim(reason), inner).slice(0, 4) : []), ...this.controls(inner)];
+    const foot = [...(reason ? hang("", kleur.yellow(reason), inner).slice(0, 4) : []), "", ...this.controls(inner)];
     const room = Math.max(2, height - foot.length - 2);
     let lines = body(inner);
     if (lines.length > room) {

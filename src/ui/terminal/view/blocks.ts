@@ -87,9 +87,13 @@ export function outputLine(line: string): string {
   return kleur.dim(`  │ ${line}`);
 }
 
+const showsOutput = ({ name, failed }: ToolResult) => failed || name === "bash";
+
+export const isOneLine = (result: ToolResult) => !result.diff && !showsOutput(result);
+
 /** One line a call, and below it the diff, or the end of a command's output. `own` marks the person's command. */
 export function toolCall(result: ToolResult, own: boolean): Block {
-  const isCommand = result.name === "bash" || (result.name === "check" && result.failed);
+  const isCommand = result.name === "bash" || result.name === "check";
   return (width, expanded) => {
     const rows = hunkRows(result.diff ?? "");
     const mark = result.failed ? kleur.red("✗") : kleur.green("●");
@@ -111,7 +115,7 @@ export function toolCall(result: ToolResult, own: boolean): Block {
       return [head, ...summary, ...diff, ...content];
     }
     if (shown.length < rows.length) diff.push(indent(more(rows.length - shown.length)));
-    if (!result.failed && !isCommand) return [head, ...diff];
+    if (!showsOutput(result)) return [head, ...diff];
     const kept = own ? FOLDED.ownOutput : FOLDED.output;
     const hidden = output.length > kept + 1 ? output.length - kept : 0;
     // A command ends with what matters, while a refusal or an error begins with it.

@@ -2,7 +2,7 @@ import kleur from "kleur";
 import type { AgentEvent, LoggedEvent, PlanStep } from "../../../agent/events.ts";
 import { plural } from "../../../base/text.ts";
 import type { Block, Screen, Size } from "../screen.ts";
-import { callLine, checklist, ending, note, OWN_COMMAND, outputLine, request, spaced, toolCall } from "./blocks.ts";
+import { callLine, checklist, ending, isOneLine, note, OWN_COMMAND, outputLine, request, spaced, toolCall } from "./blocks.ts";
 import { StreamingReply } from "./reply.ts";
 import { outputLines } from "./text.ts";
 
@@ -21,6 +21,7 @@ export class Transcript {
   private running: { name: string; summary: string; output: string } | undefined;
   private plan: readonly PlanStep[] = [];
   private turnStart: number | undefined;
+  /** Calls of one line each stand together, with no empty line between them. */
   private afterCall = false;
 
   constructor(private readonly screen: Screen) {}
@@ -71,7 +72,7 @@ export class Transcript {
       case "tool_result": {
         const block = toolCall(event, this.running !== undefined && this.turnStart === undefined);
         this.screen.append(this.afterCall ? block : spaced(block));
-        this.afterCall = true;
+        this.afterCall = isOneLine(event);
         this.running = undefined;
         break;
       }
