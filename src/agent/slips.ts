@@ -1,4 +1,5 @@
 import type { Reading } from "../model/dialects/dialect.ts";
+import { ACTS, HEDGES } from "../model/recovery/cues.ts";
 import type { Spoken } from "./speaker.ts";
 
 /** What to add to a correction each time that it has to be said again. Their number bounds the retries. */
@@ -26,8 +27,8 @@ export function correctionFor(slip: string, count: number): string | undefined {
 }
 
 /**
- * Whether a reply without a call reads as the lead-in to one. It goes by shape, so that it holds in any language:
- * it trails off, or it is one short statement about a tool or about a file that does not exist.
+ * Whether a reply without a call reads as the lead-in to one. It trails off, or its last
+ * sentence says that the model is about to act, or it is one short statement about a file that does not exist.
  */
 export function announcesStep(
   text: string,
@@ -36,7 +37,7 @@ export function announcesStep(
 ): boolean {
   const said = text.trim();
   if (/([:：…]|\.\.\.)$/.test(said)) return true;
-  if (said.length > 160 || /[?？\n]/.test(said)) return false;
-  const words = said.split(/[^\p{L}_]+/u);
-  return toolNames.some((name) => words.includes(name)) || namesMissingFile(said);
+  if (/[?？]$|```$/.test(said)) return false;
+  const last = said.slice(-300).replaceAll("’", "'").split(/(?<=[.!?。])\s+|\n/).at(-1) ?? "";
+  return (last.search(ACTS) >= 0 && last.search(HEDGES) < 0) || (said.length <= 160 && namesMissingFile(said));
 }

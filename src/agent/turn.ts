@@ -216,14 +216,13 @@ export class Turn {
   }
 
   private nudge(text: string): boolean {
-    const { tools, files, history } = this.parts;
+    const { files, history } = this.parts;
     const isFirst = this.count.steps === 0;
-    const names = isFirst ? tools.filter(({ listed }) => listed).map(({ spec }) => spec.name) : [];
     const namesMissingFile = (said: string) =>
       this.around.tally.refused.length === 0 && namedFiles(said, files, this.briefed.listed).missing.length > 0;
     if (
       this.isLooking ||
-      !announcesStep(text, names, (said) => isFirst && namesMissingFile(said)) ||
+      !announcesStep(text, (said) => isFirst && namesMissingFile(said)) ||
       this.count.nudges++ > 0
     )
       return false;

@@ -13,7 +13,10 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   let best: string | undefined;
   let least = Math.max(2, Math.floor(word.length / 3)) + 1;
   for (const candidate of candidates) {
-    const apart = distance(word.toLowerCase(), candidate.toLowerCase());
+    const [typed, known] = [word.toLowerCase(), candidate.toLowerCase()];
+    const edits = distance(typed, known);
+    // Two letters swapped are one slip, and the commonest.
+    const apart = edits === 2 && [...typed].sort().join() === [...known].sort().join() ? 0.5 : edits;
     if (apart < least) [best, least] = [candidate, apart];
   }
   return best;

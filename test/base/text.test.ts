@@ -14,6 +14,6 @@ test("no control character but tab and newline survives printable", () => {
 });
 
 test("nearest finds a mistyping, and nothing for an unrelated word", () => {
-  expect(nearest("modle", ["context", "model"])).toBe("model");
+  expect(nearest("modle", ["mode", "model"])).toBe("model");
   expect(nearest("banana", ["context", "model"])).toBeUndefined();
 });
