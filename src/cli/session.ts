@@ -4,6 +4,7 @@ import type { Conversation, Person } from "../agent/types.ts";
 import { SatyrnError } from "../base/errors.ts";
 import { type Progress, silent } from "../base/progress.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
+import { isTrusted } from "../config/trust.ts";
 import { createGuard } from "../guard/guard.ts";
 import { openSandbox } from "../guard/sandbox.ts";
 import { addSecret } from "../guard/secrets.ts";
@@ -14,6 +15,7 @@ import { builtInTools } from "../tools/built-in.ts";
 import { openCheckpoints } from "../workspace/checkpoints/checkpoints.ts";
 import { openCommands } from "../workspace/commands.ts";
 import { ProjectFiles } from "../workspace/files.ts";
+import { openExtensions } from "./extensions.ts";
 import { type AgentFlags, flagSettings } from "./flags.ts";
 
 export interface SessionOptions {
@@ -74,6 +76,8 @@ export async function openSession(options: SessionOptions): Promise<Conversation
   const guard = createGuard({ folder, mode: settings.mode, settings, sandbox, readable: [output] });
   const files = new ProjectFiles(folder);
   const commands = openCommands({ folder, sandbox, outputFolder: output });
+  const trusted = flags.trust || isTrusted(folder);
+  const extensions = await openExtensions({ folder, settings, trusted, model, guard, files, person, progress, signal });
   return new AgentConversation({
     log,
     model,
@@ -82,8 +86,8 @@ export async function openSession(options: SessionOptions): Promise<Conversation
     guard,
     person,
     checkpoints: openCheckpoints(folder),
-    tools: builtInTools(files, commands, guard),
-    extensions: [],
+    tools: [...builtInTools(files, commands, guard), ...extensions.flatMap(({ tools }) => tools ?? [])],
+    extensions,
     effort: settings.effort,
     verify: settings.verify,
     revive: async (dead) =>
