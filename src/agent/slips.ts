@@ -38,6 +38,11 @@ export function announcesStep(
   const said = text.trim();
   if (/([:：…]|\.\.\.)$/.test(said)) return true;
   if (/[?？]$|```$/.test(said)) return false;
-  const last = said.slice(-300).replaceAll("’", "'").split(/(?<=[.!?。])\s+|\n/).at(-1) ?? "";
+  const last =
+    said
+      .slice(-300)
+      .replaceAll("’", "'")
+      .split(/(?<=[.!?。])\s+|\n/)
+      .at(-1) ?? "";
   return (last.search(ACTS) >= 0 && last.search(HEDGES) < 0) || (said.length <= 160 && namesMissingFile(said));
 }

@@ -220,11 +220,7 @@ export class Turn {
     const isFirst = this.count.steps === 0;
     const namesMissingFile = (said: string) =>
       this.around.tally.refused.length === 0 && namedFiles(said, files, this.briefed.listed).missing.length > 0;
-    if (
-      this.isLooking ||
-      !announcesStep(text, (said) => isFirst && namesMissingFile(said)) ||
-      this.count.nudges++ > 0
-    )
+    if (this.isLooking || !announcesStep(text, (said) => isFirst && namesMissingFile(said)) || this.count.nudges++ > 0)
       return false;
     history.add({ role: "user", content: NUDGE });
     return true;

@@ -8,6 +8,8 @@ import { fileTools } from "./core.ts";
 
 /** The tools that every conversation has. */
 export function builtInTools(files: ProjectFiles, commands: Commands, guard?: Guard): Tool[] {
-  const onFiles = fileTools(files, guard).map((tool) => (tool.spec.name === "write" ? mergingWrite(tool, files) : tool));
+  const onFiles = fileTools(files, guard).map((tool) =>
+    tool.spec.name === "write" ? mergingWrite(tool, files) : tool,
+  );
   return [...onFiles, bashTool(commands), renameTool(files), removeTool(files)];
 }

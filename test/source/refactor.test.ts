@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
+import { findProgram } from "../../src/base/process.ts";
 import { removeFrom, renameIn } from "../../src/workspace/source/refactor.ts";
 import { newProblems } from "../../src/workspace/source/syntax.ts";
-import { findProgram } from "../../src/base/process.ts";
 
 test("a rename follows code and __all__, and leaves strings, longer names and module paths", async () => {
-  const source = (name) => `from calc import ${name}\n__all__ = ["${name}"]\nprint("é calc", f"{${name}(1)}", calculate, x.${name})\n`;
+  const source = (name) =>
+    `from calc import ${name}\n__all__ = ["${name}"]\nprint("é calc", f"{${name}(1)}", calculate, x.${name})\n`;
   expect(await renameIn("a.py", source("calc"), "calc", "total")).toBe(source("total"));
 });
 
@@ -27,5 +28,8 @@ test.each([
 
 test.skipIf(!findProgram("python3"))("Python is compiled, so indentation and unknown names are found", async () => {
   expect(await newProblems("a.py", "", "def f():\nreturn 1\n")).toEqual([expect.stringContaining("line 2")]);
-  expect(await newProblems("a.py", "", "def f(x):\n    return re.sub(x, g)\n")).toEqual(["g is not defined", "re is not imported"]);
+  expect(await newProblems("a.py", "", "def f(x):\n    return re.sub(x, g)\n")).toEqual([
+    "g is not defined",
+    "re is not imported",
+  ]);
 });

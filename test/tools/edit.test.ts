@@ -21,7 +21,9 @@ describe("edit", () => {
     await call("edit", { path: "f", old: "= 1", new: "= 2" });
     await call("edit", { path: "f", old: "caf\ufffd = 2 # na\ufffdve", new: "x = 3 # tr na\ufffdve" });
     expect(read("f", "latin1")).toBe("x = 3 # tr na\xefve\r\n\xff\n");
-    expect(await call("edit", { path: "f", old: "na\ufffdve", new: "na\ufffd\ufffdve" })).toMatchObject({ failed: true });
+    expect(await call("edit", { path: "f", old: "na\ufffdve", new: "na\ufffd\ufffdve" })).toMatchObject({
+      failed: true,
+    });
   });
 
   test("keeps the mode, symbolic links and hard links, and leaves no other file", async () => {

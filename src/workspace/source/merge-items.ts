@@ -29,7 +29,8 @@ class ItemMerge {
     const parts = theirs.filter((item) => !isPlaceholder(block.text(item)));
     for (const item of parts) this.pair(item, this.copyOf(item, ours));
     for (const item of parts) {
-      if (!this.twins.has(item)) this.pair(item, this.versionOf(item, ours) ?? (owner ? undefined : this.methodOf(item)));
+      if (!this.twins.has(item))
+        this.pair(item, this.versionOf(item, ours) ?? (owner ? undefined : this.methodOf(item)));
     }
     if (parts.length === theirs.length) this.removeOmitted(ours, parts);
     for (const [at, item] of parts.entries()) {
@@ -48,7 +49,9 @@ class ItemMerge {
 
   private copyOf(item: Item, ours: Item[]): Item | undefined {
     const { file, block } = this.merging;
-    return ours.find((other) => !this.matched.has(other) && other.key === item.key && file.gist(other) === block.gist(item));
+    return ours.find(
+      (other) => !this.matched.has(other) && other.key === item.key && file.gist(other) === block.gist(item),
+    );
   }
 
   /** The part of the same name, or else the statement most like it. */
@@ -66,8 +69,10 @@ class ItemMerge {
   /** The same body under another name, where the request gives both names. */
   private isRenaming(old: Item, item: Item): boolean {
     const { file, block, request } = this.merging;
-    if (!isDefinition(old) || !isDefinition(item) || !mentions(request, old.name) || !mentions(request, item.name)) return false;
-    const isSame = file.gist(old).replaceAll(old.name, "") === block.gist(item).replaceAll(item.name, "").replaceAll(old.name, "");
+    if (!isDefinition(old) || !isDefinition(item) || !mentions(request, old.name) || !mentions(request, item.name))
+      return false;
+    const isSame =
+      file.gist(old).replaceAll(old.name, "") === block.gist(item).replaceAll(item.name, "").replaceAll(old.name, "");
     return isSame && !mentions(block.lines.join("\n"), old.name);
   }
 
@@ -77,7 +82,9 @@ class ItemMerge {
 
   /** The file's version of a method that the block gives without its class. */
   private methodOf(item: Item): Item | undefined {
-    const having = this.classes().filter(({ members }) => isDefinition(item) && members?.some(({ key }) => key === item.key));
+    const having = this.classes().filter(
+      ({ members }) => isDefinition(item) && members?.some(({ key }) => key === item.key),
+    );
     const named = having.filter(({ name }) => mentions(this.merging.request, name));
     const [home, other] = named.length > 0 ? named : having;
     if (other) throw new SatyrnError(`More than one class has ${item.name}.`, UNDER_ITS_CLASS);
@@ -92,7 +99,8 @@ class ItemMerge {
     const changed = classes.filter(({ members }) => members?.some((member) => this.matched.has(member)));
     const named = classes.filter(({ name }) => mentions(this.merging.request, name));
     const [home] = [classes, changed, named].find((some) => some.length === 1) ?? [];
-    if (!home && classes.length > 0) throw new SatyrnError(`It is unclear which class ${item.name} is for.`, UNDER_ITS_CLASS);
+    if (!home && classes.length > 0)
+      throw new SatyrnError(`It is unclear which class ${item.name} is for.`, UNDER_ITS_CLASS);
     return home;
   }
 
@@ -103,15 +111,20 @@ class ItemMerge {
   private removeOmitted(ours: Item[], parts: Item[]): void {
     const { file, block, request } = this.merging;
     const written = block.lines.join("\n");
-    const namesOf = (item: Item) => (item.name ? [item.name] : item.kind === "import" ? (listedNames(file.text(item)) ?? []) : []);
-    const isAskedOut = (item: Item) => namesOf(item).length > 0 && namesOf(item).every((name) => mentions(request, name) && !mentions(written, name));
+    const namesOf = (item: Item) =>
+      item.name ? [item.name] : item.kind === "import" ? (listedNames(file.text(item)) ?? []) : [];
+    const isAskedOut = (item: Item) =>
+      namesOf(item).length > 0 && namesOf(item).every((name) => mentions(request, name) && !mentions(written, name));
     const omitted = ours.filter((item) => !this.matched.has(item));
     const definitions = parts.filter(isDefinition);
-    const isCopy = (part: Item) => part.members !== undefined || ours.some((item) => file.gist(item) === block.gist(part));
+    const isCopy = (part: Item) =>
+      part.members !== undefined || ours.some((item) => file.gist(item) === block.gist(part));
     const lacksOthers = omitted.some((item) => isDefinition(item) && !(isAskedOut(item) && definitions.every(isCopy)));
     if (lacksOthers || definitions.length === 0 || !definitions.every((part) => this.twins.has(part))) return;
     const rewritesStatements = parts.some((part) => part.kind === "statement" && this.twins.has(part));
-    for (const item of omitted.filter((other) => (other.kind === "statement" ? rewritesStatements : isAskedOut(other)))) {
+    for (const item of omitted.filter((other) =>
+      other.kind === "statement" ? rewritesStatements : isAskedOut(other),
+    )) {
       this.splices.push(removal(file.lines, item));
       this.removed.push(...namesOf(item));
     }
@@ -126,10 +139,14 @@ class ItemMerge {
 
   private insert(item: Item, earlier: Item[], later: Item[], owner: Item | undefined): void {
     const scope = owner?.members ?? this.merging.file.items;
-    const inScope = (parts: Item[]) => parts.flatMap((part) => this.twins.get(part) ?? []).filter((twin) => scope.includes(twin));
+    const inScope = (parts: Item[]) =>
+      parts.flatMap((part) => this.twins.get(part) ?? []).filter((twin) => scope.includes(twin));
     const neighbours = { previous: inScope(earlier).at(-1), next: inScope(later)[0] };
     // A comment at either end of a block is about the block.
-    const isRemark = item.kind === "comment" && !(neighbours.previous && neighbours.next) && !/^\s*("""|#!)/.test(this.merging.block.text(item));
+    const isRemark =
+      item.kind === "comment" &&
+      !(neighbours.previous && neighbours.next) &&
+      !/^\s*("""|#!)/.test(this.merging.block.text(item));
     if (!isRemark) this.splices.push(insertion(this.merging, item, neighbours, owner));
   }
 }

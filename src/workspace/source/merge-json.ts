@@ -13,14 +13,18 @@ function tableIn(text: string): Table | undefined {
 
 /** The nested objects that have `key`. */
 function holders(table: Table, key: string, path: JSONPath = []): JSONPath[] {
-  const below = Object.entries(table).flatMap(([name, value]) => (isTable(value) ? holders(value, key, [...path, name]) : []));
+  const below = Object.entries(table).flatMap(([name, value]) =>
+    isTable(value) ? holders(value, key, [...path, name]) : [],
+  );
   return Object.hasOwn(table, key) ? [path, ...below] : below;
 }
 
 /** Keys that the block leaves out go only when the request names them all, and the block changes nothing beside them. */
 function changes(ours: unknown, theirs: unknown, path: JSONPath, request: string): Change[] {
   if (!isTable(ours) || !isTable(theirs)) return isDeepStrictEqual(ours, theirs) ? [] : [[path, theirs]];
-  const set = Object.keys(theirs).flatMap((key) => changes(Object.hasOwn(ours, key) ? ours[key] : undefined, theirs[key], [...path, key], request));
+  const set = Object.keys(theirs).flatMap((key) =>
+    changes(Object.hasOwn(ours, key) ? ours[key] : undefined, theirs[key], [...path, key], request),
+  );
   const omitted = Object.keys(ours).filter((key) => !Object.hasOwn(theirs, key));
   const isMoved = (key: string) => set.some(([, value]) => isDeepStrictEqual(value, ours[key]));
   const drops = omitted.every((key) => request.includes(key) && (set.length === 0 || isMoved(key)));

@@ -16,12 +16,19 @@ async function parseBlock(path: string, lines: string[], wasIndented: boolean): 
     !plain.broken &&
     !plain.items.some(({ start }) => /^(?!(if|for|while|switch)\b)\w+\s*\(.*\)\s*\{/.test(lines[start] ?? ""))
   ) {
-    return new Side(lines, plain.items.map((item) => ({ ...item, isBareMethod: wasIndented })));
+    return new Side(
+      lines,
+      plain.items.map((item) => ({ ...item, isBareMethod: wasIndented })),
+    );
   }
   const wrapped = ["class Block {", ...lines, "}"];
   const inClass = await outline(path, wrapped.join("\n"));
   const members = inClass?.broken ? undefined : inClass?.items[0]?.members;
-  if (members) return new Side(wrapped, members.map((item) => ({ ...item, isBareMethod: true })));
+  if (members)
+    return new Side(
+      wrapped,
+      members.map((item) => ({ ...item, isBareMethod: true })),
+    );
   return plain && !plain.broken ? new Side(lines, plain.items) : undefined;
 }
 
@@ -45,7 +52,8 @@ async function merged(path: string, file: string[], given: string[], request: st
   const wasIndented = marginOf(given.find((line) => line.trim())) !== "";
   const block = await parseBlock(path, lines, wasIndented);
   const ours = new Side(file, parsed.items);
-  if (block && !parsed.broken && isMadeOfParts(parsed.items, block.items)) return mergeItems({ file: ours, block, request });
+  if (block && !parsed.broken && isMadeOfParts(parsed.items, block.items))
+    return mergeItems({ file: ours, block, request });
   if (!block && !parsed.broken && given.length * 2 < file.length) {
     const overlaid = mergeLines(file, lines, request);
     if (overlaid && !(await outline(path, overlaid.join("\n")))?.broken) return overlaid;
@@ -57,7 +65,8 @@ async function merged(path: string, file: string[], given: string[], request: st
   const isTopLevel = block && !wasIndented && !lines.some((line) => /^return\b/.test(line));
   const hasDefinitions = parsed.items.some(({ kind }) => kind === "definition");
   return (
-    mergeLines(file, lines, request) ?? (isTopLevel && hasDefinitions ? mergeItems({ file: ours, block, request }) : undefined)
+    mergeLines(file, lines, request) ??
+    (isTopLevel && hasDefinitions ? mergeItems({ file: ours, block, request }) : undefined)
   );
 }
 

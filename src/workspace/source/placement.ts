@@ -15,13 +15,22 @@ function placeFor(item: Item, scope: Item[], { previous, next }: Neighbours, blo
   const heading = scope.slice(0, firstCode < 0 ? undefined : firstCode);
   switch (item.kind) {
     case "import":
-      return heading.findLast(({ kind }) => kind === "import") ?? heading.slice(0, 1).find(({ kind }) => kind === "comment");
+      return (
+        heading.findLast(({ kind }) => kind === "import") ?? heading.slice(0, 1).find(({ kind }) => kind === "comment")
+      );
     case "value":
       // Written after a definition, it may call that; written before one, it is a constant for it.
-      return previous ?? (next || block.items.some(isDefinition) ? heading : scope).findLast(({ kind }) => kind !== "main" && kind !== "exports");
+      return (
+        previous ??
+        (next || block.items.some(isDefinition) ? heading : scope).findLast(
+          ({ kind }) => kind !== "main" && kind !== "exports",
+        )
+      );
     case "definition":
       if (previous && isDefinition(previous)) return previous;
-      return next && isDefinition(next) ? scope[scope.indexOf(next) - 1] : (scope.findLast(isDefinition) ?? heading.at(-1));
+      return next && isDefinition(next)
+        ? scope[scope.indexOf(next) - 1]
+        : (scope.findLast(isDefinition) ?? heading.at(-1));
     case "comment":
       return previous;
     default:

@@ -17,7 +17,9 @@ export class Side {
 
   /** The text without what only style decides. */
   gist(item: Item): string {
-    return this.text(item).replace(/[\s;]+/g, "").replaceAll("'", '"');
+    return this.text(item)
+      .replace(/[\s;]+/g, "")
+      .replaceAll("'", '"');
   }
 
   margin(item: Item): string {

@@ -2,7 +2,18 @@ import kleur from "kleur";
 import type { AgentEvent, LoggedEvent, PlanStep } from "../../../agent/events.ts";
 import { plural } from "../../../base/text.ts";
 import type { Block, Screen, Size } from "../screen.ts";
-import { callLine, checklist, ending, isOneLine, note, OWN_COMMAND, outputLine, request, spaced, toolCall } from "./blocks.ts";
+import {
+  callLine,
+  checklist,
+  ending,
+  isOneLine,
+  note,
+  OWN_COMMAND,
+  outputLine,
+  request,
+  spaced,
+  toolCall,
+} from "./blocks.ts";
 import { StreamingReply } from "./reply.ts";
 import { outputLines } from "./text.ts";
 
