@@ -1,8 +1,17 @@
 // Times the file tools and checkpoints beside ripgrep and git. Usage: node scripts/benchmarks/files.mjs [files in the large tree]
 import { execFileSync } from "node:child_process";
-import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  linkSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { rgPath } from "@vscode/ripgrep";
 import { build } from "esbuild";
@@ -47,10 +56,13 @@ const source = (lines) =>
   Array.from({ length: lines / 2 }, (_, n) => `def step_${n}(value):\n    return value + ${n}\n`).join("");
 
 function grow(folder, from, to) {
+  const body = source(20);
+  const pathOf = (n) => join(folder, `p${Math.floor(n / 1000)}`, `d${Math.floor(n / 25)}`, `f${n}.py`);
   for (let n = from; n < to; n++) {
-    const parent = join(folder, `p${Math.floor(n / 1000)}`, `d${Math.floor(n / 25)}`);
-    if (n % 25 === 0) mkdirSync(parent, { recursive: true });
-    writeFileSync(join(parent, `f${n}.py`), `NAME_${n} = 1\n${source(20)}`);
+    if (n % 25 === 0) mkdirSync(dirname(pathOf(n)), { recursive: true });
+    // Past the size that is checkpointed, hard links serve as well and are far quicker to make.
+    if (n >= 20_000) linkSync(pathOf(n % 20_000), pathOf(n));
+    else writeFileSync(pathOf(n), `NAME_${n} = 1\n${body}`);
   }
 }
 

@@ -30,11 +30,7 @@ export function correctionFor(slip: string, count: number): string | undefined {
  * Whether a reply without a call reads as the lead-in to one. It trails off, or its last
  * sentence says that the model is about to act, or it is one short statement about a file that does not exist.
  */
-export function announcesStep(
-  text: string,
-  toolNames: readonly string[],
-  namesMissingFile: (text: string) => boolean,
-): boolean {
+export function announcesStep(text: string, namesMissingFile: (text: string) => boolean): boolean {
   const said = text.trim();
   if (/([:：…]|\.\.\.)$/.test(said)) return true;
   if (/[?？]$|```$/.test(said)) return false;

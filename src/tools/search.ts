@@ -1,4 +1,7 @@
+import { resolve } from "node:path";
 import type { Tool } from "../agent/tool.ts";
+import { isSecretPath } from "../guard/secrets.ts";
+import type { Guard, Ruling } from "../guard/types.ts";
 import { type ProjectFiles, statOf } from "../workspace/files.ts";
 import { page } from "../workspace/read.ts";
 import { type Hit, listFiles, PatternError, type Scope, searchText } from "../workspace/search.ts";
@@ -8,6 +11,8 @@ const MAX_HITS = 200;
 const MAX_COLUMNS = 200;
 const FOOTER = 30;
 const LOOKS_LIKE_GLOB = /^[\w./-]*\*[\w.*/{},-]*$/;
+
+type MayShow = (path: string) => Promise<boolean>;
 
 /** Names each folder once, since a path costs more tokens than a name. */
 function byFolder(paths: readonly string[]): string[] {
@@ -41,13 +46,18 @@ function matches(hits: readonly Hit[], budget: number): string {
 }
 
 /** Tries what a model may have meant, since "no matches" costs it a turn: a regex, plain text, any case, a name. */
-async function find(folder: string, pattern: string, scope: Scope, budget: number): Promise<string> {
-  const query = { ...scope, patterns: [pattern], limit: MAX_HITS };
-  const attempt = (options: object) =>
-    searchText(folder, { ...query, ...options }).catch((error) => {
-      if (error instanceof PatternError) return [];
-      throw error;
-    });
+async function find(folder: string, pattern: string, scope: Scope, budget: number, mayShow: MayShow): Promise<string> {
+  async function attempt(options: object): Promise<Hit[]> {
+    const hits = await searchText(folder, { ...scope, patterns: [pattern], limit: MAX_HITS, ...options }).catch(
+      (error) => {
+        if (error instanceof PatternError) return [];
+        throw error;
+      },
+    );
+    const shown = new Set<string>();
+    for (const path of new Set(hits.map(({ path }) => path))) if (await mayShow(resolve(folder, path))) shown.add(path);
+    return hits.filter(({ path }) => shown.has(path));
+  }
   const hits = await attempt({});
   if (hits.length > 0) return matches(hits, budget);
   const loose = await attempt({ fixed: true, ignoreCase: true });
@@ -58,7 +68,15 @@ async function find(folder: string, pattern: string, scope: Scope, budget: numbe
   return named.length > 0 ? `No text matches. Files so named:\n${listing(named, budget - 10)}` : "No matches.";
 }
 
-export function searchTool(files: ProjectFiles): Tool {
+/** The guard ruled on the folder alone. A file in it that a rule holds more strictly stays out of the results. */
+function allowedBy(guard: Guard | undefined, folderVerdict: Ruling["verdict"]): MayShow {
+  return async (path) => {
+    const ruling = await guard?.judge("search", [{ kind: "read", path }]);
+    return !ruling || ruling.verdict === "allow" || ruling.verdict === folderVerdict;
+  };
+}
+
+export function searchTool(files: ProjectFiles, guard?: Guard): Tool {
   return {
     spec: specOf("search", { pattern: "string", path: "string", glob: "string" }, []),
     listed: true,
@@ -73,14 +91,16 @@ export function searchTool(files: ProjectFiles): Tool {
       return {
         effects: [{ kind: "read", path }],
         summary: [pattern, typed, glob].filter(Boolean).join(" ") || name,
-        run: ({ budget, signal }) =>
+        run: ({ budget, signal, ruling }) =>
           explained(name, async () => {
             const stats = statOf(path);
             if (!stats) throw await missingFile(files, path);
             if (!stats.isFile() && !stats.isDirectory())
               return { content: `${name} is not a regular file.`, failed: true };
+            if (isSecretPath(path)) return { content: "Secret files are not searched.", failed: true };
             const scope = { path, glob: glob || wild, signal };
-            if (pattern !== "") return { content: await find(files.folder, pattern, scope, budget) };
+            if (pattern !== "")
+              return { content: await find(files.folder, pattern, scope, budget, allowedBy(guard, ruling.verdict)) };
             const paths = await listFiles(files.folder, scope);
             return { content: paths.length > 0 ? listing(paths, budget) : "No files." };
           }),

@@ -9,11 +9,11 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { homedir } from "node:os";
 import { relative, resolve, sep } from "node:path";
 import { codeOf, SatyrnError } from "../base/errors.ts";
 import { isInside, writeAtomic } from "../base/files.ts";
 import { formatBytes } from "../base/text.ts";
+import { expandHome } from "../guard/paths.ts";
 import { isBinary, plainText } from "./edit/bytes.ts";
 import { hashOf } from "./hash.ts";
 import { notebookText } from "./notebook.ts";
@@ -57,7 +57,7 @@ export class ProjectFiles {
   }
 
   resolve(path: string): string {
-    const typed = path.replace(/^~(?=$|[\\/])/, () => homedir());
+    const typed = expandHome(path);
     const literal = resolve(this.folder, typed);
     if (existsSync(literal)) return literal;
     // A name is typed with composed accents whichever way it is stored, and models leave space around it.

@@ -1,8 +1,10 @@
 import { basename, relative, resolve, sep } from "node:path";
 import { SatyrnError } from "../base/errors.ts";
+import { isInside } from "../base/files.ts";
 import { streamRecords } from "../base/records.ts";
 import { nearest } from "../base/text.ts";
-import { isSecretPath } from "../guard/secrets.ts";
+import { runtimePath } from "../config/paths.ts";
+import { isSecretPath, secretPlaces } from "../guard/secrets.ts";
 
 export interface Scope {
   /** A file or folder to keep to. */
@@ -31,10 +33,12 @@ const MAX_LISTED = 300_000;
 const MIN_GATHERED = 2000;
 const NEVER = [".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv"];
 
+const wayTo = (folder: string, path: string) => relative(folder, resolve(folder, path)).replaceAll(sep, "/");
+
 async function ripgrep(folder: string, args: string[], scope: Scope, take: (record: string) => boolean): Promise<void> {
   const { rgPath } = await import("@vscode/ripgrep");
   const common = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--null", "--path-separator=/"];
-  const target = relative(folder, resolve(folder, scope.path ?? ".")).replaceAll(sep, "/") || ".";
+  const target = wayTo(folder, scope.path ?? ".") || ".";
   const { exitCode, stderr } = await streamRecords(
     rgPath,
     [...common, ...NEVER.map((name) => `--glob=!${name}`), ...args, "--", target === "-" ? "./-" : target],
@@ -55,9 +59,20 @@ async function globFilter(folder: string, { glob, path = "." }: Scope): Promise<
   if (!glob) return () => true;
   const { default: picomatch } = await import("picomatch");
   const matches = picomatch(glob, { dot: true, basename: !glob.includes("/") });
-  const base = `${relative(folder, resolve(folder, path)).replaceAll(sep, "/")}/`;
+  const base = `${wayTo(folder, path)}/`;
   return (file) =>
     matches(file) || (!glob.startsWith("!") && file.startsWith(base) && matches(file.slice(base.length)));
+}
+
+/** Secret files, and satyrn's own unless the search is among them: its checkpoints hold copies of secrets. */
+function secretFilter(folder: string, { path = "." }: Scope): (file: string) => boolean {
+  const root = resolve(folder, path);
+  const own = isInside(runtimePath(), root) ? undefined : `${wayTo(folder, runtimePath())}/`;
+  // Making every path absolute takes longer than listing them, and matters only near a place such as ~/.config.
+  const near = !isInside(folder, root) || isSecretPath(root) || secretPlaces().some((place) => isInside(root, place));
+  if (!near) return (file) => isSecretPath(file) || (own !== undefined && file.startsWith(own));
+  return (file) =>
+    isSecretPath(resolve(folder, file)) || (own !== undefined && isInside(runtimePath(), resolve(folder, file)));
 }
 
 /** The files that are neither ignored nor secret, relative to `folder`: the shallowest first, then by name. */
@@ -71,10 +86,11 @@ export async function listFiles(folder: string, options: Scope & { limit?: numbe
     if (wanted(path)) byDepth[depth].push(path);
     return ++count < MAX_LISTED;
   });
+  const isSecret = secretFilter(folder, options);
   const files: string[] = [];
   for (const path of byDepth.flatMap((level) => level.sort())) {
     if (files.length === options.limit) break;
-    if (!isSecretPath(resolve(folder, path))) files.push(path);
+    if (!isSecret(path)) files.push(path);
   }
   return files;
 }
@@ -96,10 +112,11 @@ export async function searchText(folder: string, query: Query): Promise<Hit[]> {
   if (query.word) args.push("--word-regexp");
   if (query.ignoreCase) args.push("--ignore-case");
   const wanted = await globFilter(folder, query);
+  const isSecret = secretFilter(folder, query);
   const hits: Hit[] = [];
   await ripgrep(folder, [...args, ...patterns.map((pattern) => `--regexp=${pattern}`)], query, (record) => {
     const [, path, line, text = ""] = /^([^\0]+)\0(\d+):(.*?)\r?$/s.exec(record) ?? [];
-    if (path && wanted(path) && !isSecretPath(resolve(folder, path))) hits.push({ path, line: Number(line), text });
+    if (path && wanted(path) && !isSecret(path)) hits.push({ path, line: Number(line), text });
     return hits.length < Math.max(query.limit, MIN_GATHERED);
   });
   return hits.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1)).slice(0, query.limit);

@@ -6,14 +6,18 @@ import { ProjectFiles } from "../../src/workspace/files.ts";
 import { scratch } from "./cli.ts";
 
 /** A scratch project, and its file tools called as the loop calls them. */
-export function project(contents = {}) {
+export function project(contents = {}, guardFor = undefined) {
   const folder = scratch(contents);
   const files = new ProjectFiles(folder);
-  const tools = fileTools(files);
+  const tools = fileTools(files, guardFor?.(folder));
   const prepare = (name, args) => tools.find(({ spec }) => spec.name === name).prepare(args);
   async function call(name, args, budget = 2000) {
     try {
-      return await (await prepare(name, args)).run({ budget, signal: new AbortController().signal });
+      return await (await prepare(name, args)).run({
+        budget,
+        ruling: { verdict: "allow" },
+        signal: new AbortController().signal,
+      });
     } catch (error) {
       if (!(error instanceof SatyrnError)) throw error;
       return { content: [error.message, error.hint].filter(Boolean).join("\n"), failed: true };

@@ -1,7 +1,8 @@
 import { appendFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { estimateTokens } from "../../src/base/text.ts";
+import { createGuard } from "../../src/guard/guard.ts";
 import { listFiles, searchText } from "../../src/workspace/search.ts";
 import { project } from "../support/file-tools.ts";
 
@@ -86,7 +87,6 @@ describe("search", () => {
     [{ pattern: "-v" }, "src/b.js\n1: Needle -v"],
     [{ pattern: "needle", glob: "*.py" }, "a.py\n2: needle(1)"],
     [{ pattern: "needle", path: "src/*.js" }, "src/b.js\n2: needles"],
-    [{ pattern: "needle", path: ".env" }, "No matches."],
     [{ pattern: "*.js" }, "No text matches. Files so named:\nsrc/b.js"],
     [{ pattern: "x\nnothing" }, "No matches."],
     [{ pattern: "a\0" }, "No matches."],
@@ -94,6 +94,18 @@ describe("search", () => {
     [{ glob: "**/*.{py,js}" }, "a.py\nsrc/b.js"],
   ])("%j", async (args, content) => {
     expect(await project(tree).call("search", args)).toEqual({ content });
+  });
+
+  test("quotes no file that a rule forbids reading, nor satyrn's own", async () => {
+    const settings = { permissions: { deny: ["read(src/**)"], ask: [], allow: [] }, sandbox: {} };
+    const { call, folder } = project({ ...tree, "home/checkpoints/copy": "needle\n" }, (folder) => {
+      vi.stubEnv("SATYRN_HOME", join(folder, "home"));
+      return createGuard({ folder, mode: "auto", settings });
+    });
+    expect(await call("search", { pattern: "needle" })).toEqual({ content: "a.py\n2: needle(1)" });
+    expect(await listFiles(folder)).not.toContain("home/checkpoints/copy");
+    expect(await call("search", { pattern: "needle", path: ".env" })).toMatchObject({ failed: true });
+    vi.unstubAllEnvs();
   });
 
   test("fits the budget and says that there is more", async () => {

@@ -223,6 +223,14 @@ test("old turns and their copies are pruned, and the rest still undo", async () 
   expect(read("f")).toBe("11");
 });
 
+test("a preparation that was cut short loses nothing", async () => {
+  const { checkpoints, turn, read } = project({ "d/a": "1" });
+  await checkpoints.prepare(AbortSignal.abort());
+  await turn("rm -r d");
+  await checkpoints.undo();
+  expect(read("d/a")).toBe("1");
+});
+
 test("opens a store of format 1", async () => {
   const { store, read, checkpoints, folder } = project({ a: "killed turn\n" });
   fs.chmodSync(join(folder, "a"), 0o644);

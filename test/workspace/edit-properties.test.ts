@@ -70,7 +70,7 @@ test("a block sent in any style and at any depth lands in the file's", () => {
     const file = (rows) => `def f():\n${render(rows, real, 1)}\nend()\n`;
     const edit = { old: render(lines, sent, shift), new: render(changed, sent, shift) };
     // An exact match takes the new text as it is.
-    fc.pre(!file(lines).includes(`\n${edit.old}`));
+    fc.pre(!file(lines).includes(edit.old));
     expect(applied(file(lines), matchEdit(file(lines), edit))).toBe(file(changed));
     expect(reindent(edit.new, file(lines), real)).toBe(render(changed, real, 1));
   });

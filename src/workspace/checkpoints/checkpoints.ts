@@ -1,10 +1,13 @@
-import { existsSync, realpathSync, utimes } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { existsSync, utimes } from "node:fs";
+import { homedir } from "node:os";
+import { relative, resolve, sep } from "node:path";
+import { isInside } from "../../base/files.ts";
+import { realPath } from "../../guard/paths.ts";
 import { diffChanges, netChanges } from "./changes.ts";
 import { closeDeadTurns, closeTurn, HEARTBEAT_MS, redo, undo } from "./history.ts";
 import { prune } from "./prune.ts";
 import type { Report } from "./report.ts";
-import { changesBetween, type Snapshot, scan, withChanges } from "./scan.ts";
+import { changesBetween, differingPaths, type Snapshot, scan, withChanges } from "./scan.ts";
 import { type Baseline, type Change, type Entry, newId, Store } from "./store.ts";
 
 interface OpenTurn {
@@ -20,12 +23,6 @@ interface OpenTurn {
 const MAX_DRIFT = 0.02;
 const MAX_LABEL = 80;
 
-function realPath(path: string): string {
-  return existsSync(path) || path === dirname(path)
-    ? realpathSync(path)
-    : join(realPath(dirname(path)), basename(path));
-}
-
 /** Records what turns change in one folder. Calls take effect one at a time, in order. */
 export class Checkpoints {
   private readonly store: Store;
@@ -34,10 +31,11 @@ export class Checkpoints {
   private turn: OpenTurn | undefined;
   private saved: { id: string; entries: Map<string, Entry> } | undefined;
   private latest: Snapshot | undefined;
+  private copied = false;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(folder: string) {
-    this.store = new Store(realpathSync(folder));
+    this.store = new Store(realPath(resolve(folder)));
   }
 
   /** Whether the project is past the limits, so that undo covers only part of what a command might change. */
@@ -48,7 +46,8 @@ export class Checkpoints {
   /** Copies the project ahead of time, so that `begin` only has to look at it. Never rejects. */
   prepare(signal?: AbortSignal): Promise<void> {
     return this.inOrder(async () => {
-      if (!this.latest) this.baseline(await this.look(signal));
+      // A home folder is too much to copy for what may be only a question.
+      if (!this.copied && !isInside(this.store.project, homedir())) this.baseline(await this.look(signal));
     }).catch(() => {});
   }
 
@@ -144,6 +143,7 @@ export class Checkpoints {
     const id = this.latest ? undefined : this.store.ids("snapshots").at(-1);
     if (id) this.saved = { id, entries: new Map(this.store.load("snapshots", id)?.entries) };
     this.latest = await scan(this.store, (this.latest ?? this.saved)?.entries ?? new Map(), this.pinned, signal);
+    this.copied ||= !signal?.aborted;
     return this.latest;
   }
 
@@ -151,9 +151,8 @@ export class Checkpoints {
   private baseline({ entries, unlisted, pinned }: Snapshot): Baseline {
     const rest = { unlisted: [...unlisted], pinned: [...pinned] };
     if (this.saved && existsSync(this.store.path("snapshots", this.saved.id))) {
-      const drift: Baseline["drift"] = [];
-      for (const [path, entry] of entries) if (this.saved.entries.get(path) !== entry) drift.push([path, entry]);
-      for (const path of this.saved.entries.keys()) if (!entries.has(path)) drift.push([path, null]);
+      const paths = differingPaths(this.saved.entries, entries);
+      const drift: Baseline["drift"] = paths.map((path) => [path, entries.get(path) ?? null]);
       if (drift.length <= entries.size * MAX_DRIFT) return { snapshot: this.saved.id, drift, ...rest };
     }
     const inUse = new Set(this.store.all("running").map(({ baseline }) => baseline?.snapshot));

@@ -1,9 +1,10 @@
 // The turns on record: closing those whose process died, and walking back and forth through them.
-import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { SatyrnError } from "../../base/errors.ts";
 import { identify } from "../../base/identity.ts";
+import { realPath } from "../../guard/paths.ts";
 import type { Report } from "./report.ts";
 import { restore } from "./restore.ts";
 import { changesBetween, isFolder, type Snapshot, scan, withChanges } from "./scan.ts";
@@ -95,7 +96,7 @@ export async function redo(store: Store): Promise<Report> {
 
 /** The nearest folder at or above `start` that satyrn has changed files in, within its repository. */
 export function checkpointedFolder(start: string): string {
-  for (let folder = realpathSync(start); ; folder = dirname(folder)) {
+  for (let folder = realPath(resolve(start)); ; folder = dirname(folder)) {
     const store = new Store(folder);
     if (store.ids("turns").length + store.ids("running").length > 0) return folder;
     if (existsSync(join(folder, ".git")) || [folder, homedir()].includes(dirname(folder))) return start;

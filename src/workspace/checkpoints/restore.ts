@@ -4,7 +4,6 @@ import {
   existsSync,
   lstatSync,
   mkdirSync,
-  realpathSync,
   rmdirSync,
   symlinkSync,
   unlinkSync,
@@ -14,6 +13,7 @@ import { dirname, join, resolve } from "node:path";
 import { codeOf, messageOf, SatyrnError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { CHECKPOINT_FILE_BYTES } from "../../config/checkpointed.ts";
+import { realPath } from "../../guard/paths.ts";
 import { hashOf } from "../hash.ts";
 import { mergeBytes } from "./merge.ts";
 import { contentOf, isFolder, isLink } from "./scan.ts";
@@ -45,7 +45,7 @@ const folderState = (mode: number): State => ({ mode, hash: "", read: () => Buff
 function isDiverted(path: string): boolean {
   let folder = dirname(path);
   while (!existsSync(folder)) folder = dirname(folder);
-  return realpathSync(folder) !== folder || !lstatSync(folder).isDirectory();
+  return realPath(folder) !== folder || !lstatSync(folder).isDirectory();
 }
 
 function onDisk(path: string): State | undefined {

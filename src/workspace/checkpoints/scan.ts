@@ -54,7 +54,10 @@ function isGenerated(project: string, path: string): boolean {
   }
 }
 
-/** Lists the project, shallow folders first, and copies to the store what has changed since `previous`. */
+/**
+ * Lists the project, shallow folders first, and copies to the store what has changed since `previous`. An aborted scan
+ * is good only as the next one's `previous`.
+ */
 export async function scan(
   store: Store,
   previous: ReadonlyMap<string, Entry>,
@@ -86,11 +89,11 @@ export async function scan(
 
   function addFile(path: string, absolute: string, stats: Stats): void {
     const { mode, size } = stats;
-    const stamp = `${size} ${Math.round(stats.mtimeMs * 1000)} ${Math.round(stats.ctimeMs * 1000)}`;
+    const stamp = stats.mtimeMs + stats.ctimeMs;
     const old = previous.get(path);
     const stored = old?.pack !== undefined && packs.has(old.pack);
     const wanted = size <= CHECKPOINT_FILE_BYTES && (pinned.has(path) || hasRoom(size));
-    if (old?.stamp === stamp && old.mode === mode && !old.fresh && (stored || !wanted)) {
+    if (old?.stamp === stamp && old.size === size && old.mode === mode && !old.fresh && (stored || !wanted)) {
       snapshot.entries.set(path, old);
       return;
     }
@@ -112,6 +115,7 @@ export async function scan(
   const folders = [""];
   let pause = performance.now() + SLICE_MS;
   for (const folder of folders) {
+    if (signal?.aborted) break;
     const base = join(store.project, folder, "/");
     const names = snapshot.entries.size < MAX_ENTRIES ? attempt(folder, () => readdirSync(base)) : undefined;
     if (snapshot.entries.size + (names?.length ?? 1) > MAX_ENTRIES) {
@@ -126,11 +130,12 @@ export async function scan(
       else if (!stats?.isDirectory() || isLeftOut(path, name, absolute)) snapshot.unlisted.add(path);
       else {
         const old = previous.get(path);
-        snapshot.entries.set(path, old?.mode === stats.mode ? old : { mode: stats.mode, size: 0, stamp: "" });
+        snapshot.entries.set(path, old?.mode === stats.mode ? old : { mode: stats.mode, size: 0, stamp: 0 });
         folders.push(path);
       }
-      if (performance.now() > pause) {
-        await setImmediate(undefined, { signal });
+      if (snapshot.entries.size % 32 === 0 && performance.now() > pause) {
+        await setImmediate();
+        if (signal?.aborted) break;
         pause = performance.now() + SLICE_MS;
       }
     }
@@ -141,11 +146,11 @@ export async function scan(
     if (stats?.isFile()) addFile(path, absolute, stats);
   }
   store.flush();
-  return snapshot;
+  return signal?.aborted ? { ...snapshot, entries: new Map([...previous, ...snapshot.entries]) } : snapshot;
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
-  return a?.mode === b?.mode && (a?.hash && b?.hash ? a.hash === b.hash : a?.stamp === b?.stamp);
+  return a?.mode === b?.mode && a?.size === b?.size && (a?.hash && b?.hash ? a.hash === b.hash : a?.stamp === b?.stamp);
 }
 
 /** Whether a snapshot without `path` shows that it was not there, and not merely that it was not looked for. */
@@ -158,16 +163,24 @@ function showsAbsent({ unlisted, pinned }: Snapshot, path: string): boolean {
   return false;
 }
 
+/** The paths whose entries are not the very same. A scan keeps the entry of a file that has not changed. */
+export function differingPaths(earlier: ReadonlyMap<string, Entry>, later: ReadonlyMap<string, Entry>): string[] {
+  const paths: string[] = [];
+  let shared = 0;
+  for (const [path, entry] of later) {
+    const old = earlier.get(path);
+    if (old) shared++;
+    if (old !== entry) paths.push(path);
+  }
+  return shared === earlier.size ? paths : paths.concat([...earlier.keys()].filter((path) => !later.has(path)));
+}
+
 export function changesBetween(earlier: Snapshot, later: Snapshot): Change[] {
-  const changes: Change[] = [];
-  for (const [path, after] of later.entries) {
-    const before = earlier.entries.get(path);
-    if (before ? !sameEntry(before, after) : showsAbsent(earlier, path)) changes.push({ path, before, after });
-  }
-  for (const [path, before] of earlier.entries) {
-    if (!later.entries.has(path) && showsAbsent(later, path)) changes.push({ path, before });
-  }
-  return changes;
+  return differingPaths(earlier.entries, later.entries).flatMap((path) => {
+    const [before, after] = [earlier.entries.get(path), later.entries.get(path)];
+    const known = (before || showsAbsent(earlier, path)) && (after || showsAbsent(later, path));
+    return known && !sameEntry(before, after) ? [{ path, before, after }] : [];
+  });
 }
 
 /** `changes` after `more`. Two changes to a path become one unless the person changed it in between. */

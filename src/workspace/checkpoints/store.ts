@@ -12,8 +12,8 @@ export interface Entry {
   /** As `lstat` gives it, with the kind. */
   mode: number;
   size: number;
-  /** Changes whenever the content may have. */
-  stamp: string;
+  /** The sum of its times, which changes whenever the content may have. */
+  stamp: number;
   /** Written too lately for the stamp to show a further change. */
   fresh?: true;
   /** These three are absent when no copy was kept. */

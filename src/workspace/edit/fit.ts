@@ -2,7 +2,7 @@
 import { type Hunk, hunks, patch } from "../hunks.ts";
 import type { Splice } from "./bytes.ts";
 import { atDepth, depthOf, indentOf, isBlank, opensBlock, reindent, rescale, styleOf } from "./indent.ts";
-import { lineEnd, lineStart, type Range } from "./locate.ts";
+import { lineEnd, lineStart, type Range, rowAt } from "./locate.ts";
 
 export interface Edit {
   old: string;
@@ -32,7 +32,13 @@ function followsAtRealDepth(lines: readonly string[], depth: number): boolean {
     const closer = rest.find((line) => CLOSER.test(line) && depthOf(line) < depthOf(next));
     return depthOf(next) > depth && (closer === undefined || depthOf(closer) >= depth);
   }
-  return depthOf(next) >= depth || CLOSER.test(next) || (isBlank(rest[0] ?? "") && DEFINITION.test(next));
+  // With no block opened, only a line that continues the first can be indented relative to it.
+  const continues = /[,\\=+&|]$/.test(first.trimEnd().slice(-1)) || /^\s*[.?:+&|]/.test(next);
+  return (
+    (continues ? depthOf(next) > depth : depthOf(next) > 0) ||
+    CLOSER.test(next) ||
+    (isBlank(rest[0] ?? "") && DEFINITION.test(next))
+  );
 }
 
 /** Whether the old text nests its lines as the file does. Where it does not, the new text's depths mean nothing. */
@@ -65,10 +71,16 @@ function placer(text: string, edit: Edit, anchors: readonly Anchor[]): (line: st
   const other = anchors.find(({ sent, real }) => sent !== first.sent && real !== first.real);
   const measured = other && Math.abs((style.unit * (other.sent - first.sent)) / (other.real - first.real));
   const unit = measured ?? sentStyle?.unit ?? style.unit;
+  const levels = [...new Set(anchors.map(({ sent }) => sent))].map((sent) => {
+    const members = anchors.filter((anchor) => anchor.sent === sent);
+    return { members, rows: members.map(({ row }) => row) };
+  });
   return (line, row) => {
     const depth = depthOf(line);
     const distance = (anchor: Anchor) => Math.abs(anchor.sent - depth) * 1e6 + Math.abs(anchor.row - row);
-    const near = anchors.reduce((best, anchor) => (distance(anchor) < distance(best) ? anchor : best));
+    const near = levels
+      .flatMap(({ members, rows }) => members.slice(rowAt(rows, row), rowAt(rows, row) + 2))
+      .reduce((best, anchor) => (distance(anchor) < distance(best) ? anchor : best));
     if (near.sent === depth) return indentOf(near.line) + line.slice(indentOf(line).length);
     const tabs = near.real > 0 ? near.line.startsWith("\t") : style.tabs;
     return atDepth(line, near.real + rescale(depth - near.sent, unit, style.unit), tabs);
@@ -142,7 +154,8 @@ export function fitLoose(text: string, range: Range, edit: Edit): Splice | undef
   // Line ends around the two texts count only by how far they differ: the file may lack those that the old text has.
   const [addedAbove, addedBelow] = [newlines(newHead) - newlines(head), newlines(newTail) - newlines(tail)];
   const lastSpace = newTail.split("\n")[0] ?? "";
-  const kept = lastSpace === tail.split("\n")[0] && lines.length > 0 ? text.slice(range.end, end) : lastSpace;
+  const lastQuoted = lastSpace === tail.split("\n")[0] && lines.at(-1) === found.slice(found.lastIndexOf("\n") + 1);
+  const kept = lastQuoted ? text.slice(range.end, end) : lastSpace;
   for (let count = addedAbove; count < 0 && text[start - 1] === "\n"; count++) start--;
   for (let count = addedBelow; count < 0 && text[end] === "\n"; count++) end++;
   const blank = (count: number) => "\n".repeat(Math.max(count, 0));
@@ -161,9 +174,10 @@ export function fitExact(text: string, range: Range, edit: Edit, keepTabs: boole
     const realigned = indentOf(first) === "" && indentOf(edit.new) === before;
     const relative = indentOf(first) !== "" || !followsAtRealDepth(lines, depth);
     if (realigned) return { start: range.start - before.length, end: range.end, text: edit.new };
-    if (oneLine && relative && (whole || lines.length > 1)) {
+    // A first line that moves down would otherwise arrive without its indentation.
+    if (oneLine ? relative && (whole || lines.length > 1) : lines.indexOf(first) > 0) {
       const start = range.start + indentOf(first).length;
-      return fitLoose(text, { start, end: start + first.trim().length }, edit);
+      return fitLoose(text, { start, end: start + edit.old.trim().length }, edit);
     }
   }
   const [style, sent] = [styleOf(text), styleOf(edit.new)];

@@ -38,10 +38,10 @@ export function occurrences(text: string, needle: string, wanted = (_: Range) =>
   return found;
 }
 
-/** Whether a range starts or ends inside a name or a number, as `x = 1` does in `max = 1.5`. */
+/** Whether a range starts or ends inside a name, number or comparison, as `x = 1` does in `max = 1.5`. */
 export function splitsToken(text: string, { start, end }: Range): boolean {
   const inside = (at: number) => at > 0 && /^\w\w/.test(text.slice(at - 1, at + 1));
-  return inside(start) || inside(end) || /^\d\.\d/.test(text.slice(end - 1, end + 2));
+  return inside(start) || inside(end) || /^(\d\.\d|[-+*/<>=!]=)/.test(text.slice(end - 1, end + 2));
 }
 
 export const lineStart = (text: string, at: number) => (at === 0 ? 0 : text.lastIndexOf("\n", at - 1) + 1);
@@ -55,7 +55,7 @@ export function lineIndex(text: string, offset: number): number {
 }
 
 /** The last of the ascending `starts` that is at or before `offset`. */
-function rowAt(starts: readonly number[], offset: number): number {
+export function rowAt(starts: readonly number[], offset: number): number {
   let [low, high] = [0, starts.length - 1];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
