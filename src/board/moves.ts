@@ -3,7 +3,7 @@ import { SatyrnError, UsageError } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import { objections, requireSandbox, verify, type Workshop } from "../runs/judge.ts";
 import { review } from "../runs/review.ts";
-import { chainOf, DEFAULT_ROUTE, type RouteChoice } from "../runs/routes.ts";
+import { allOf, chainOf, DEFAULT_ROUTE, type RouteChoice } from "../runs/routes.ts";
 import type { Evidence } from "../runs/types.ts";
 import { headOf } from "../workspace/worktree/git.ts";
 import type { BoardStore, Entry, NewEntry, Task } from "./store.ts";
@@ -18,8 +18,12 @@ export interface Desk extends Workshop {
   route?: string;
 }
 
-export function chainFor(task: Task, { choice, route }: Desk) {
-  return chainOf(task.route ?? route ?? DEFAULT_ROUTE, { ...choice, verify: [...choice.verify, ...task.verify] });
+/** A task with no verifier of any other kind takes the commands of the gates ahead of it. */
+export function chainFor(task: Task, { choice, route, workflow }: Desk) {
+  const gates = wayOn(workflow, workflow.work).flatMap(({ commands }) => commands);
+  const settings = { ...choice.settings, verify: choice.settings.verify ?? allOf(gates) };
+  const verify = [...choice.verify, ...task.verify];
+  return chainOf(task.route ?? route ?? DEFAULT_ROUTE, { ...choice, settings, verify });
 }
 
 /** The task as the agent and its reviewers read it. */
@@ -79,7 +83,9 @@ const moved = ({ from, to }: Pick<Edge, "from" | "to">, actor: Entry["actor"], n
 export function reject(task: Task, notes: string, entries: readonly NewEntry[], { board, workflow }: Desk): Task {
   const isAtWork = task.status === workflow.work;
   const edge = isAtWork ? undefined : wayBack(workflow, task.status);
-  const changes = { notes, rejections: task.rejections + 1 };
+  // A failed run has not answered the notes that it was given, so they stay.
+  const all = new Set(isAtWork && task.run !== task.result ? [task.notes, notes] : [notes]);
+  const changes = { notes: [...all].join("\n\n").trim(), rejections: task.rejections + 1 };
   if (changes.rejections > workflow.rejections || !(isAtWork || edge)) {
     const why = isAtWork || edge ? `after ${plural(changes.rejections, "rejection")}` : "since no edge leads back";
     return board.record(task.id, { ...changes, held: true }, ...entries, {

@@ -47,6 +47,13 @@ function steered(settings: Settings, changes: Partial<Settings>): Settings {
   );
 }
 
+/** One command that passes when all of these do. */
+export function allOf(commands: readonly string[]): string | undefined {
+  return commands.length > 1
+    ? commands.map((command) => `(${command}${command.includes("#") ? "\n" : ""})`).join(" && ")
+    : commands[0];
+}
+
 export function readRubric(path: string): string {
   const text = readText(path)?.replaceAll("\r\n", "\n").trim();
   if (!text)

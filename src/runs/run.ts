@@ -9,7 +9,7 @@ import { attempt as runAgent } from "./attempt.ts";
 import { closeCheckout, openCheckout, salvage, saveWork } from "./checkouts.ts";
 import { judge, type Workshop } from "./judge.ts";
 import { withModel } from "./model-turn.ts";
-import type { Route } from "./routes.ts";
+import { allOf, type Route } from "./routes.ts";
 import { kept, line, lineOf } from "./transcript.ts";
 import type { Attempt, Run } from "./types.ts";
 
@@ -18,7 +18,7 @@ const FEEDBACK_TOKENS = 250;
 
 function requestFor(run: Run, failed: Attempt | undefined): string {
   const { paths, maxFiles } = run.limits;
-  const sentBack = run.start ? "The work so far is in place, and was sent back" : "An earlier try was discarded";
+  const sentBack = run.start ? "The work so far is in place, and was sent back" : "Notes on an earlier try";
   return [
     run.prompt,
     paths?.length && `Change only: ${paths.join(", ")}`,
@@ -35,7 +35,7 @@ function work(prompt: string, attempt: Attempt, tree: Worktree, route: Route, sh
   const { runs, signal, progress } = shop;
   const { verifiers, seconds } = route;
   // satyrn's agent runs the verifiers too, to put its own mistakes right. Only the judge's run of them counts.
-  const verify = verifiers.length > 1 ? verifiers.map((command) => `(${command})`).join(" && ") : verifiers[0];
+  const verify = allOf(verifiers);
   return withModel(route.settings, shop, async ({ info: model }): Promise<Partial<Attempt>> => {
     attempt.model = model.name;
     runs.saveAttempt(attempt);

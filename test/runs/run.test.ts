@@ -116,6 +116,15 @@ describe.skipIf(!hasSqlite)("run", () => {
     expect(existsSync(marker)).toBe(false);
   });
 
+  test("follows no link of the model's when it furnishes a checkout", async () => {
+    const outside = scratch({ "node_modules/precious": "kept" });
+    const files = { ".gitignore": "node_modules/\n", "app/a.js": "", "app/node_modules/b/index.js": "" };
+    const links = (request) => does(request, bash(`rm -r app; ln -s ${outside} app`));
+    const { json } = await project(files, links, 'mode = "full"');
+    expect((await json("run", "change it", "--verify", "true")).changes).toContainEqual({ path: "app", kind: "added" });
+    expect(readFileSync(join(outside, "node_modules/precious"), "utf8")).toBe("kept");
+  });
+
   test("refuses what it cannot prove or find, and ignores an untrusted project's routes", async () => {
     const { run, home } = await project({ ".satyrn/settings.toml": "[routes.fast]\nverify = 'true'\n" });
     expect(await run("run", "a task")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("--verify") });

@@ -1,6 +1,7 @@
 // What a checkout lacks and the project needs: installed dependencies, submodules and satyrn's own settings.
-import { cpSync, existsSync, mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { basename, delimiter, dirname, join, posix } from "node:path";
+import { isInside } from "../../base/files.ts";
 import { env } from "../../config/env.ts";
 import { gitRecords, tryGit } from "./git.ts";
 
@@ -48,6 +49,8 @@ export async function borrow(project: string, folder: string, root: string): Pro
   for (const path of [...dependencies, ...settings]) {
     const [source, target] = [join(project, path), join(root, path)];
     if (!existsSync(source) || !existsSync(dirname(target))) continue;
+    // A model's commit may have turned a folder into a link that leads out.
+    if (!isInside(root, realpathSync(dirname(target)))) continue;
     rmSync(target, { recursive: true, force: true });
     if (settings.includes(path)) cpSync(source, target, { recursive: true, dereference: true });
     else if (basename(path) === "node_modules") linkPackages(source, target);

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { TOOL_FOLDERS } from "../../config/checkpointed.ts";
+import { realPath } from "../../guard/paths.ts";
 import { borrow } from "./borrow.ts";
 import { configured, type GitPlace, git, gitRecords, tryGit } from "./git.ts";
 
@@ -98,9 +99,14 @@ async function newFiles(tree: Worktree, isOwn: (path: string) => boolean): Promi
 export async function snapshot(tree: Worktree): Promise<string> {
   const isOwn = (path: string) => !tree.borrowed.some((other) => path === other || path.startsWith(`${other}/`));
   const changed = await gitRecords(tree.git, ["ls-files", "-z", "--modified", "--deleted"]);
-  const paths = [...new Set([...changed.filter(isOwn), ...(await newFiles(tree, isOwn))])];
-  const input = paths.map((path) => `${path}\0`).join("");
-  await git(tree.git, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], input);
+  const update = (flags: readonly string[], paths: readonly string[]) =>
+    git(tree.git, ["update-index", ...flags, "-z", "--stdin"], paths.map((path) => `${path}\0`).join(""));
+  // git refuses to look at a file whose folder has become a link.
+  const isPastLink = (path: string) => realPath(join(tree.root, dirname(path))) !== join(tree.root, dirname(path));
+  const [gone, rest] = [changed.filter(isPastLink), changed.filter((path) => !isPastLink(path))];
+  if (gone.length > 0) await update(["--force-remove"], gone.filter(isOwn));
+  const paths = new Set([...rest.filter(isOwn), ...(await newFiles(tree, isOwn))]);
+  await update(["--add", "--remove", "--replace"], [...paths]);
   return git(tree.git, ["write-tree"]);
 }
 
