@@ -50,6 +50,7 @@ async function ask(typed: string, flags: Flags, options: Options): Promise<numbe
   const verifier = async () => {
     const { exitCode, output } = await execConfined(verify ?? "", {
       ...sandbox,
+      permissions: options.settings.permissions,
       folder,
       seconds: VERIFY_SECONDS,
       signal,

@@ -72,7 +72,7 @@ export async function openSession(options: SessionOptions): Promise<Conversation
   const log = logFor(folder, options.resume);
   const model = await openModel(settings, progress, signal);
   const output = outputFolder(log.id);
-  const sandbox = openSandbox({ folder, ...settings.sandbox });
+  const sandbox = openSandbox({ folder, ...settings.sandbox, permissions: settings.permissions });
   const guard = createGuard({ folder, mode: settings.mode, settings, sandbox, readable: [output] });
   const files = new ProjectFiles(folder);
   const commands = openCommands({ folder, sandbox, outputFolder: output });

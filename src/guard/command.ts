@@ -1,6 +1,5 @@
 // The ruling on a command line: every part of it, and every path that a part touches.
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { shellQuote } from "../base/family.ts";
 import { isInside } from "../base/files.ts";
@@ -8,10 +7,11 @@ import { repositoryRoot, runtimePath } from "../config/paths.ts";
 import { firstLoss } from "./losses.ts";
 import { realPath, under } from "./paths.ts";
 import type { Finding, Policy } from "./policy.ts";
-import { commandMatcher } from "./rules.ts";
+import { commandMatcher, type Withheld } from "./rules.ts";
 import { maybeTracked } from "./sandbox/git-index.ts";
 import { TEMP_FOLDERS } from "./sandbox/layout.ts";
 import { Scanner } from "./sandbox/scan.ts";
+import { toolHomes } from "./sandbox/toolchains.ts";
 import { isSecretPath } from "./secrets.ts";
 import { analyse, type Part, type Touched } from "./shell/analyse.ts";
 
@@ -22,12 +22,12 @@ export interface Walls {
   retry: boolean;
   /** What the settings open in the sandbox. */
   writable: readonly string[];
+  readable: readonly string[];
+  withheld: Withheld;
 }
 
 const SYSTEM = /^\/(usr|s?bin|lib\w*|etc|opt|proc|sys|dev|nix|System|Library|private\/etc)(\/|$)/;
-const TOOLCHAINS = [".nvm", ".pyenv", ".cargo", ".rustup", ".sdkman", ".asdf", ".rbenv", ".local/lib", "go/pkg"];
-const isInstalled = (path: string) =>
-  SYSTEM.test(path) || TOOLCHAINS.some((name) => isInside(join(homedir(), name), path));
+const isInstalled = (path: string) => SYSTEM.test(path) || toolHomes().some((home) => isInside(home, path));
 const CHANGES = ["write", "move", "delete"];
 
 /** Programs whose first argument says what they do, so that a rule can cover that and no more. */
@@ -42,12 +42,14 @@ function narrowRule({ args, text }: Part, tool: string): string | undefined {
   return general && text.startsWith(`${program} `) ? `${tool}(${program} ${verb} *)` : `${tool}(${text})`;
 }
 
-/** A secret that a search of `path` would print; for `history`, only one that git tracks. */
-function secretUnder(path: string, history: boolean): string | undefined {
+/** A secret or withheld file that a search of `path` would print; for `history`, only one that git tracks. */
+function secretUnder(path: string, history: boolean, rules: Withheld): string | undefined {
   const runtime = realPath(runtimePath());
   if (!history && isInside(path, runtime)) return runtime;
-  const { secrets } = new Scanner().search([history ? repositoryRoot(path) : path], runtime);
-  return (history ? maybeTracked(path, secrets) : secrets)[0];
+  const { secrets, withheld } = new Scanner(rules).search([history ? repositoryRoot(path) : path], runtime);
+  const named = rules.paths.filter((place) => isInside(path, place) && existsSync(place));
+  const all = [...withheld, ...named, ...secrets];
+  return (history ? maybeTracked(path, all) : all)[0];
 }
 
 class CommandJudge {
@@ -69,15 +71,18 @@ class CommandJudge {
   private reading(named: string, { touch }: Touched): Finding[] {
     const real = realPath(named);
     const rule = touch === "list" ? undefined : this.policy.pathRule("read", named, real);
-    if (rule && rule.verdict !== "allow") return [rule];
+    if (rule && rule.verdict !== "allow") return [{ ...rule, outside: rule.verdict === "ask" }];
     if (touch === "list" && (this.confined || isInside(this.policy.folder, real))) return [];
     const finding = this.policy.path("read", named, real);
     const secret = isSecretPath(real) || isSecretPath(named);
     if (secret && !existsSync(real)) return [];
-    if (this.confined && !secret && finding.verdict === "ask" && (isInstalled(real) || this.isOwn(real))) return [];
+    const isOpen = () =>
+      isInstalled(real) || this.isOwn(real) || this.walls.readable.some((place) => isInside(place, real));
+    if (this.confined && !secret && finding.verdict === "ask" && isOpen()) return [];
     const deep = !this.confined && finding.verdict === "allow" && (touch === "search" || touch === "history");
-    const reached = deep && this.policy.mode !== "full" && secretUnder(real, touch === "history");
-    return reached ? [{ verdict: "ask", reason: `it would read ${this.policy.shown(reached)}` }] : [finding];
+    const reached = deep && this.policy.mode !== "full" && secretUnder(real, touch === "history", this.walls.withheld);
+    if (reached) return [{ verdict: "ask", reason: `it would read ${this.policy.shown(reached)}` }];
+    return [isInside(this.policy.root, real) ? finding : { ...finding, shows: real }];
   }
 
   private changing(named: string, touched: Touched): Finding[] {

@@ -3,7 +3,7 @@ import type { Settings } from "../config/settings.ts";
 import { rememberedRules, rememberRules } from "../config/trust.ts";
 import { realPath, settingPaths } from "./paths.ts";
 import { type Finding, Policy } from "./policy.ts";
-import { Rules } from "./rules.ts";
+import { Rules, withheldBy } from "./rules.ts";
 import type { Sandbox } from "./sandbox.ts";
 import type { Effect, Guard, Ruling } from "./types.ts";
 
@@ -50,6 +50,8 @@ export function createGuard({ settings, sandbox, readable = [], ...options }: Gu
   rules.add("allow", rememberedRules(folder));
   const policy = new Policy(folder, options.mode, rules, settingPaths(folder, readable));
   const writable = settingPaths(folder, settings.sandbox.writable);
+  const shown = settingPaths(folder, settings.sandbox.readable);
+  const withheld = withheldBy(settings.permissions, [policy.root, folder]);
 
   async function whyUnconfined(retry: boolean): Promise<string | undefined> {
     if (retry || policy.mode === "full") return "it would run outside the sandbox";
@@ -65,7 +67,7 @@ export function createGuard({ settings, sandbox, readable = [], ...options }: Gu
       if (effect.kind === "command") {
         const retry = effect.outside ?? false;
         const [{ judgeCommand }, unconfined] = await Promise.all([import("./command.ts"), whyUnconfined(retry)]);
-        const judged = judgeCommand(effect.command, policy, { unconfined, retry, writable });
+        const judged = judgeCommand(effect.command, policy, { unconfined, retry, writable, readable: shown, withheld });
         found.push(judged.findings);
         sandboxed = judged.sandboxed;
       } else if (effect.kind === "network") found.push([policy.network(tool, effect.url)]);
@@ -73,7 +75,8 @@ export function createGuard({ settings, sandbox, readable = [], ...options }: Gu
       else found.push([policy.path(effect.kind, effect.path)]);
     }
     const findings = found.flat();
-    return { ...ruleOn(findings), sandboxed, readOnly: policy.changesNothing, parts: partsOf(findings) };
+    const approved = findings.flatMap(({ shows }) => shows ?? []);
+    return { ...ruleOn(findings), sandboxed, approved, readOnly: policy.changesNothing, parts: partsOf(findings) };
   }
 
   return {

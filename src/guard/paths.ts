@@ -1,7 +1,7 @@
 import { readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
-import { readText } from "../base/files.ts";
+import { isInside, readText } from "../base/files.ts";
 import { repositoryRoot } from "../config/paths.ts";
 
 /** What git and satyrn run programs from. Whoever could write them could leave the sandbox. */
@@ -27,6 +27,16 @@ export function realPath(path: string, links = 0): string {
 /** An absolute path that keeps each `..`, since one that follows a link leads elsewhere than it seems to. */
 export function under(folder: string, path: string): string {
   return isAbsolute(path) ? path : `${folder}${sep}${path}`;
+}
+
+/** Each folder on the way to an absolute path, the root apart, and then the path. */
+export function ancestry(path: string): string[] {
+  return path === dirname(path) ? [] : [...ancestry(dirname(path)), path];
+}
+
+/** Whether the way to `path` enters `folder`, wherever a link there then leads. */
+export function passesThrough(folder: string, path: string): boolean {
+  return ancestry(path).some((step) => isInside(folder, realPath(step)));
 }
 
 export function expandHome(path: string): string {

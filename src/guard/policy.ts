@@ -4,7 +4,16 @@ import { isInside } from "../base/files.ts";
 import type { Mode } from "../config/choices.ts";
 import { repositoryRoot, runtimePath } from "../config/paths.ts";
 import { gitFolders, PROTECTED, realPath } from "./paths.ts";
-import { fits, literalGlob, type Matcher, pathMatcher, type Rules, urlMatcher, type Verdict } from "./rules.ts";
+import {
+  fits,
+  literalGlob,
+  type Matcher,
+  PATH_TOOLS,
+  pathMatcher,
+  type Rules,
+  urlMatcher,
+  type Verdict,
+} from "./rules.ts";
 import { isSecretPath } from "./secrets.ts";
 
 export interface Finding {
@@ -14,12 +23,11 @@ export interface Finding {
   remember?: string;
   /** The sandbox would stop it. */
   outside?: boolean;
+  /** A path outside the project that the sandbox must show, if the command runs. */
+  shows?: string;
   /** The part of a command that it is about. */
   part?: string;
 }
-
-/** The names by which rules speak of reading and of writing. */
-const TOOLS = { read: ["read", "search"], write: ["write", "edit"] };
 
 export class Policy {
   readonly root: string;
@@ -52,7 +60,7 @@ export class Policy {
   }
 
   pathRule(kind: "read" | "write", named: string, real: string): Finding | undefined {
-    return this.byRule(TOOLS[kind], pathMatcher(named, real, [this.root, this.folder]));
+    return this.byRule(PATH_TOOLS[kind], pathMatcher(named, real, [this.root, this.folder]));
   }
 
   /** A run's own worktree may lie in .runtime. */

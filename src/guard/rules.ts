@@ -42,23 +42,51 @@ export function commandMatcher(text: string, spellings: readonly string[]): Matc
 const slashed = (path: string) => (process.platform === "win32" ? path.replaceAll("\\", "/") : path);
 export const literalGlob = (path: string) => slashed(path).replace(/[*?[\]{}()!+@|"]/g, "\\$&");
 
-/** As in .gitignore, a pattern with no slash matches at any depth, and a folder's pattern covers all that it holds. */
+/** As in .gitignore, a pattern with no slash matches at any depth. `fixed` is where one with a slash starts. */
+function pathPattern(written: string, strict: boolean, bases: readonly string[]) {
+  const pattern = expandHome(written).replace(/(?<=.)\/$/, "");
+  const { base, glob } = picomatch.scan(pattern, { unescape: true });
+  const starts = isAbsolute(pattern) ? ["/"] : bases;
+  const fixed = pattern.includes("/")
+    ? starts.flatMap((start) => [resolve(start, base), realPath(resolve(start, base))])
+    : [];
+  const globs = pattern.includes("/")
+    ? fixed.map((start) => [literalGlob(start), glob].filter(Boolean).join("/"))
+    : starts.map((start) => `${strict ? "" : `${literalGlob(start)}/`}**/${pattern}`);
+  const matches = picomatch([...new Set(globs)], { dot: true, nocase: strict });
+  return { fixed, isLiteral: !glob, matches: (path: string) => matches(slashed(path)) };
+}
+
+/** A folder's pattern covers all that it holds. */
 export function pathMatcher(named: string, real: string, bases: readonly string[]): Matcher {
   return (written, strict) => {
-    const pattern = expandHome(written).replace(/(?<=.)\/$/, "");
-    const { base, glob } = picomatch.scan(pattern, { unescape: true });
-    const starts = isAbsolute(pattern) ? ["/"] : bases;
-    const globs = starts.flatMap((start) =>
-      pattern.includes("/")
-        ? [resolve(start, base), realPath(resolve(start, base))].map((fixed) =>
-            [literalGlob(fixed), glob].filter(Boolean).join("/"),
-          )
-        : `${strict ? "" : `${literalGlob(start)}/`}**/${pattern}`,
-    );
-    const matches = picomatch(globs, { dot: true, nocase: strict });
-    const covers = (path: string): boolean =>
-      matches(slashed(path)) || (path !== dirname(path) && covers(dirname(path)));
+    const { matches } = pathPattern(written, strict, bases);
+    const covers = (path: string): boolean => matches(path) || (path !== dirname(path) && covers(dirname(path)));
     return covers(real) || (strict && covers(resolve(named)));
+  };
+}
+
+/** The names by which rules speak of reading and of writing. */
+export const PATH_TOOLS = { read: ["read", "search"], write: ["write", "edit"] };
+
+export type Permissions = Readonly<Record<"deny" | "ask", readonly string[]>>;
+
+/** The files that deny and ask rules keep from being read. */
+export interface Withheld {
+  matches(path: string): boolean;
+  /** Those that a rule names in full, and the folders in which the other rules' paths start. */
+  paths: string[];
+  starts: string[];
+}
+
+export function withheldBy(permissions: Permissions | undefined, bases: readonly string[]): Withheld {
+  const patterns = [...(permissions?.deny ?? []), ...(permissions?.ask ?? [])]
+    .map(parseRule)
+    .flatMap(({ tool, pattern }) => (pattern && names(tool, PATH_TOOLS.read) ? pathPattern(pattern, true, bases) : []));
+  return {
+    matches: (path) => patterns.some(({ matches }) => matches(path)),
+    paths: patterns.flatMap(({ fixed, isLiteral }) => (isLiteral ? fixed : [])),
+    starts: patterns.flatMap(({ fixed, isLiteral }) => (isLiteral ? [] : fixed)),
   };
 }
 
@@ -77,21 +105,25 @@ export function urlMatcher(address: string): Matcher {
   };
 }
 
+function parseRule(text: string): Omit<Rule, "verdict"> {
+  const [, tool = "", pattern] = RULE.exec(text) ?? [];
+  return { text, tool: tool.toLowerCase(), pattern: pattern?.trim() };
+}
+
+function names(tool: string, tools: readonly string[]): boolean {
+  return tools.some((name) => fits(tool, name.toLowerCase()) || fits(`${tool}__*`, name.toLowerCase()));
+}
+
 export class Rules {
   private readonly rules: Rule[] = [];
 
   add(verdict: Verdict, texts: readonly string[]): void {
-    for (const text of texts) {
-      const [, tool = "", pattern] = RULE.exec(text) ?? [];
-      this.rules.push({ verdict, text, tool: tool.toLowerCase(), pattern: pattern?.trim() });
-    }
+    for (const text of texts) this.rules.push({ verdict, ...parseRule(text) });
   }
 
   /** The strictest rule that names one of `tools` and whose pattern, if it has one, matches. */
   find(tools: readonly string[], matches: Matcher): Rule | undefined {
-    const named = this.rules.filter(({ tool }) =>
-      tools.some((name) => fits(tool, name.toLowerCase()) || fits(`${tool}__*`, name.toLowerCase())),
-    );
+    const named = this.rules.filter(({ tool }) => names(tool, tools));
     const found = named.filter(({ pattern, verdict }) => !pattern || matches(pattern, verdict !== "allow"));
     return (
       found.find(({ verdict }) => verdict === "deny") ?? found.find(({ verdict }) => verdict === "ask") ?? found[0]

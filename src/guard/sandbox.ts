@@ -1,25 +1,27 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { messageOf, SatyrnError } from "../base/errors.ts";
 import { afterExit } from "../base/family.ts";
 import { env } from "../config/env.ts";
-import { repositoryRoot, runtimePath } from "../config/paths.ts";
+import { runtimePath } from "../config/paths.ts";
 import { realPath, settingPaths } from "./paths.ts";
+import type { Permissions } from "./rules.ts";
 import type { Backend } from "./sandbox/backend.ts";
 import { openBubblewrap } from "./sandbox/bubblewrap.ts";
-import { layoutOf } from "./sandbox/layout.ts";
+import { isOutOfSight, type Layout, Planner } from "./sandbox/layout.ts";
 import { Placeholders } from "./sandbox/placeholders.ts";
-import { Scanner } from "./sandbox/scan.ts";
 import { openSeatbelt } from "./sandbox/seatbelt.ts";
 
-/** All but `folder` are also the keys of `[sandbox]` in the settings. */
+/** All but `folder` and `permissions` are also the keys of `[sandbox]` in the settings. */
 export interface SandboxOptions {
   folder: string;
+  /** What their deny and ask rules keep from being read is hidden. */
+  permissions?: Permissions;
   enabled?: boolean;
   network?: boolean;
   writable?: readonly string[];
-  /** What would be hidden otherwise: a folder in .runtime or /tmp, or a secret file. */
+  /** What would be hidden otherwise: a folder outside the project, or a secret file. */
   readable?: readonly string[];
 }
 
@@ -27,6 +29,8 @@ export interface WrapOptions {
   /** The project cannot be changed either. */
   readOnly?: boolean;
   readable?: readonly string[];
+  /** What the person let the command read outside the project. */
+  approved?: readonly string[];
   /** Keeps .git, .satyrn and .mcp.json from being created, until `settle` or `close`. */
   reserve?: boolean;
 }
@@ -38,6 +42,8 @@ export interface Sandbox {
   readonly whyNot: string | undefined;
   /** The command line that runs `argv` inside; with no sandbox, `argv` itself. */
   wrap(argv: readonly string[], cwd: string, options?: WrapOptions): Promise<string[]>;
+  /** Whether the last command could not see this file, or the folder that it would be in. */
+  hides(path: string): boolean;
   /** Tidies the project after a command, unless something still runs inside. */
   settle(): void;
   /** Ends all that runs inside, and removes the private temp folder. */
@@ -81,12 +87,12 @@ function makeScratch(): { path: string; remove(): void } {
 
 export function openSandbox(options: SandboxOptions): Sandbox {
   const folder = realPath(options.folder);
-  const root = repositoryRoot(folder);
-  const scanner = new Scanner();
   const placeholders = new Placeholders(folder);
   let opening: Promise<Backend | undefined> | undefined;
   let opened: Backend | undefined;
   let scratch: ReturnType<typeof makeScratch> | undefined;
+  let planner: Planner | undefined;
+  let layout: Layout = [];
   let whyNot: string | undefined;
 
   function backend(): Promise<Backend | undefined> {
@@ -114,7 +120,7 @@ export function openSandbox(options: SandboxOptions): Sandbox {
     get whyNot() {
       return whyNot;
     },
-    async wrap(argv, cwd, { readOnly = false, readable = [], reserve = false } = {}) {
+    async wrap(argv, cwd, { readOnly = false, readable = [], approved = [], reserve = false } = {}) {
       const ready = await backend();
       if (!ready) return [...argv];
       scratch ??= makeScratch();
@@ -123,18 +129,19 @@ export function openSandbox(options: SandboxOptions): Sandbox {
       if (reserve && !readOnly && process.platform === "linux") placeholders.hold();
       const writable = [...settingPaths(folder, options.writable), cache];
       const wanted = {
-        folder,
-        root,
+        approved: [...approved, ...settingPaths(folder, options.readable)],
         readOnly,
         writable,
         readable: settingPaths(folder, [...(options.readable ?? []), ...readable]),
       };
-      const layout = layoutOf(wanted, scanner);
+      planner ??= new Planner(folder, options.permissions);
+      layout = planner.layout(wanted);
       return [
         ...(await ready.prefix({ layout, cwd: realPath(cwd), scratch: scratch.path, env: variables(cache) })),
         ...argv,
       ];
     },
+    hides: (path) => isOutOfSight(layout, path) || isOutOfSight(layout, dirname(path)),
     settle() {
       if (!opened?.busy()) placeholders.release();
     },

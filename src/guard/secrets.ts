@@ -11,7 +11,7 @@ const SECRET_FILES = [
   ...["id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk"],
   ...["*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.tfstate", "*.tfstate.backup"],
   ...[".netrc", "_netrc", ".pgpass", ".pypirc", ".htpasswd", ".git-credentials", ".vault-token"],
-  ...["credentials.json", ".credentials.json", "client_secret*.json", "service-account*.json"],
+  ...["credentials.json", "credentials.toml", ".credentials.json", "client_secret*.json", "service-account*.json"],
   ...["secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml"],
 ];
 
@@ -23,6 +23,11 @@ const HOME_SECRETS = [
     ".docker/config.json",
     ".cargo/credentials",
     ".cargo/credentials.toml",
+    ".local/share/gem/credentials",
+    ".m2/settings-security.xml",
+    ".sbt/.credentials",
+    ".ivy2/.credentials",
+    ".cabal/config",
     ".gem/credentials",
   ],
   ...[".m2/settings.xml", ".gradle/gradle.properties", ".terraform.d", ".oci", ".s3cfg", ".boto", ".my.cnf"],

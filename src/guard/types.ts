@@ -16,6 +16,8 @@ export interface Ruling {
   sandboxed: boolean;
   /** The sandbox keeps the project read-only too. */
   readOnly?: boolean;
+  /** What the command visibly reads outside the project, for the sandbox to show. */
+  approved?: string[];
   /** The narrow rules that "always allow" would store; empty when that is not offered. */
   remember: string[];
   /** For a command, the ruling on each program and redirection in it. */

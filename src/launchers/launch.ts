@@ -76,7 +76,13 @@ export async function prepareLaunch(launcher: Launcher, options: LaunchOptions):
   const { folder, home, settings, progress, signal } = options;
   // The agent must reach the model, so the network stays open.
   const writable = [...settings.sandbox.writable, home];
-  const sandbox = openSandbox({ ...settings.sandbox, folder, writable, network: true });
+  const sandbox = openSandbox({
+    ...settings.sandbox,
+    folder,
+    writable,
+    network: true,
+    permissions: settings.permissions,
+  });
   const confined = options.request !== undefined && settings.mode !== "full";
   if (confined && !(await sandbox.available())) {
     throw new SatyrnError(

@@ -41,7 +41,8 @@ export function verify(
     const exports = Object.entries(importPaths(tree.folder)).map(
       ([name, value]) => `export ${name}=${shellQuote(value)}; `,
     );
-    const place = { ...route.settings.sandbox, folder: tree.folder, seconds: route.seconds, signal: shop.signal };
+    const { sandbox, permissions } = route.settings;
+    const place = { ...sandbox, permissions, folder: tree.folder, seconds: route.seconds, signal: shop.signal };
     const evidence: Evidence[] = [];
     for (const command of route.verifiers) {
       const { exitCode, output } = await execConfined(exports.join("") + command, place);

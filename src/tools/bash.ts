@@ -21,10 +21,11 @@ function secondsOf(timeout: number | undefined): number | undefined {
 
 function action(commands: Commands, call: Call, outside: boolean): Action {
   async function run({ ruling, signal, budget, onOutput }: RunContext): Promise<ToolResult> {
-    const { sandboxed, readOnly } = ruling;
-    const { exitCode, text, timedOut } = await commands.run(call.command, {
+    const { sandboxed, readOnly, approved } = ruling;
+    const { exitCode, text, timedOut, missed } = await commands.run(call.command, {
       sandboxed,
       readOnly,
+      approved,
       signal,
       onOutput,
       budget: budget - NOTE_TOKENS,
@@ -37,12 +38,13 @@ function action(commands: Commands, call: Call, outside: boolean): Action {
       exitCode && `[Exit code ${exitCode}]`,
       timedOut && "Run a server in the background, with & at the end.",
       blocked && `The sandbox has no network, and ${readOnly ? "nothing" : "only the project"} is writable.`,
+      missed && !blocked && "The sandbox hides files outside the project.",
     ];
     return {
       content: lines.filter(Boolean).join("\n") || "[Done, no output]",
       failed: timedOut || Boolean(exitCode),
       exitCode,
-      retry: blocked && !readOnly ? action(commands, call, true) : undefined,
+      retry: (blocked || missed) && !readOnly ? action(commands, call, true) : undefined,
     };
   }
   return { effects: [{ kind: "command", command: call.command, outside }], summary: call.command, run };

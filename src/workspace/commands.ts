@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { endFamily, newMark } from "../base/family.ts";
 import { start } from "../base/process.ts";
 import { estimateTokens, formatBytes, printable } from "../base/text.ts";
 import { childEnv } from "../config/env.ts";
+import { missedPaths } from "../guard/sandbox/blocked.ts";
 import type { Sandbox } from "../guard/sandbox.ts";
 import { maskKnownSecrets } from "../guard/secrets.ts";
 import { Job, MOST_OUTPUT, shellCommandLine } from "./job.ts";
@@ -39,6 +40,8 @@ export interface CommandOptions {
   sandboxed: boolean;
   /** In the sandbox, the project cannot be changed either. */
   readOnly?: boolean;
+  /** What the sandbox is to show outside the project. */
+  approved?: readonly string[];
   signal: AbortSignal;
   /** The most tokens that `text` takes. */
   budget: number;
@@ -54,6 +57,8 @@ export interface CommandResult {
   /** What it printed, then what became of it unless it simply ended. */
   text: string;
   timedOut: boolean;
+  /** A file that it failed for want of, and that the sandbox hides. */
+  missed?: string;
 }
 
 export interface Commands {
@@ -109,10 +114,10 @@ export function openCommands(place: { folder: string; sandbox: Sandbox; outputFo
     return existsSync(file) ? nextFile() : file;
   }
 
-  async function begin(command: string, { sandboxed, readOnly }: CommandOptions): Promise<Job> {
+  async function begin(command: string, { sandboxed, readOnly, approved }: CommandOptions): Promise<Job> {
     mkdirSync(outputFolder, { recursive: true });
     active++;
-    const confinement = { readOnly, readable: [outputFolder], reserve: true };
+    const confinement = { readOnly, approved, readable: [outputFolder], reserve: true };
     const [file = "", ...args] = sandboxed
       ? await sandbox.wrap(shellCommandLine(), folder, confinement)
       : shellCommandLine();
@@ -148,7 +153,9 @@ export function openCommands(place: { folder: string; sandbox: Sandbox; outputFo
       note = `[Running in the background. Output: ${job.file} Stop it with: kill ${job.pid ?? job.child.pid}]`;
     }
     const exitCode = finished && !job.flooded ? await job.finished : undefined;
-    return { exitCode, text: report(job, budget, note), timedOut };
+    const text = report(job, budget, note);
+    const missing = options.sandboxed && exitCode ? missedPaths(text) : [];
+    return { exitCode, text, timedOut, missed: missing.find((path) => sandbox.hides(resolve(folder, path))) };
   }
 
   return {

@@ -1,5 +1,16 @@
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -8,7 +19,7 @@ import { findProgram } from "../../src/base/process.ts";
 import { seatbeltProfile } from "../../src/guard/sandbox/seatbelt.ts";
 import { openSandbox } from "../../src/guard/sandbox.ts";
 import { scratch } from "../support/cli.ts";
-import { git, hasSandbox, repository, shellIn } from "./support.ts";
+import { git, guardFor, hasSandbox, repository, shellIn } from "./support.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -109,12 +120,94 @@ describe.skipIf(!hasSandbox || process.platform !== "linux")("the sandbox", () =
     const home = scratch({
       ".ssh/id_test": "first",
       ".config/gh/hosts.yml": "second",
-      ".tool/lib/a": "library",
+      ".cargo/credentials.toml": "third",
+      ".cargo/registry/a": "library",
       "app/a": "",
     });
     vi.stubEnv("HOME", home);
-    const { content } = await shellIn(join(home, "app"))("grep -rh '' ~");
+    const { content } = await shellIn(join(home, "app"))("grep -rh '^[^#]' ~");
     expect(content).toBe("library");
+  });
+
+  test("hides other projects, unless the settings show them, and then still hides their secrets", async () => {
+    const [home, elsewhere] = [visibleFolder(), scratch({ a: "elsewhere" })];
+    const files = { "app/a": "own", "other/.env": "first", "other/config.py": "code", "notes.txt": "notes" };
+    cpSync(scratch(files), home, { recursive: true });
+    vi.stubEnv("HOME", home);
+    const [folder, all] = [join(home, "app"), `grep -rhs '^[^#]' ~ ${elsewhere} | sort`];
+    const bash = shellIn(folder);
+    expect((await bash(all)).content).toBe("own");
+    expect((await bash(`node -e 'fs.readFileSync("../other/config.py")'`)).retry).toBeDefined();
+    expect((await bash("/bin/cat missing/a.py")).retry).toBeUndefined();
+    expect((await shellIn(folder, { readable: ["~/other"] })(all)).content).toBe("code\nown");
+  });
+
+  test("shows what the person let a command read, for that command alone", async () => {
+    const [folder, other] = [scratch(), visibleFolder()];
+    cpSync(scratch({ ".env": "first", "a.py": "code" }), other, { recursive: true });
+    const [bash, command] = [shellIn(folder), `grep -rhs '^[^#]' ${other}`];
+    const { verdict, approved } = await guardFor(folder).command(command);
+    expect(verdict).toBe("ask");
+    expect((await bash(command, { approved })).content).toBe("code");
+    expect((await bash(command)).failed).toBe(true);
+  });
+
+  test("runs tools through their links, without showing the folders around them or following the model's", async () => {
+    const script = '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/data"\n';
+    const home = scratch({
+      "tools/v1/bin/tool": script,
+      "tools/v1/lib/data": "works\n",
+      "tools/v1/.git/HEAD": "",
+      "tools/v1/config/master.key": "private",
+      "dotfiles/gitconfig": "[user]\nname = Linked\n",
+      "dotfiles/other": "private",
+      ".local/bin/a": "",
+      ".local/lib/a": "",
+      ".local/share/app/data": "private",
+      "app/a": "",
+    });
+    chmodSync(join(home, "tools/v1/bin/tool"), 0o755);
+    symlinkSync("v1", join(home, "tools/current"));
+    symlinkSync("../../tools/current/bin/tool", join(home, ".local/bin/tool"));
+    symlinkSync("dotfiles/gitconfig", join(home, ".gitconfig"));
+    symlinkSync("../dotfiles", join(home, "app/bin"));
+    vi.stubEnv("HOME", home);
+    vi.stubEnv("PATH", `${home}/app/bin:${home}/.local/bin:${process.env.PATH}`);
+    const { content } = await shellIn(join(home, "app"))("tool; git config user.name; grep -Rls private ~; true");
+    expect(content).toBe("works\nLinked");
+  });
+
+  test("hides what a rule keeps from being read, wherever it is moved and whenever it is made", async () => {
+    const files = { "data/customers/a": "first", "b/c.CSV": "second", "node_modules/d/e": "third", f: "open" };
+    const folder = repository(files);
+    const permissions = { deny: ["read(data/customers)", "read(node_modules/*/e)", "write(f)"], ask: ["read(*.csv)"] };
+    const bash = shellIn(folder, { permissions });
+    expect((await bash("git status -s; git diff")).content).toBe("[Done, no output]");
+    await bash("mv -T data moved");
+    writeFileSync(join(folder, "new.csv"), "fourth");
+    expect((await bash("grep -rh --exclude-dir=.git '^[^#]' .")).content).toBe("open");
+    expect(readFileSync(join(folder, "data/customers/a"), "utf8")).toBe("first");
+    expect(await guardFor(folder, permissions).command("cat new.csv")).toMatchObject({
+      verdict: "ask",
+      sandboxed: false,
+    });
+    const unconfined = guardFor(folder, { deny: permissions.deny, sandboxed: false });
+    expect((await unconfined.command("grep -r a data")).verdict).toBe("ask");
+    expect((await unconfined.command("grep -r a b")).verdict).toBe("allow");
+  });
+
+  test("keeps the protected names while another sandbox in the project comes and goes", async () => {
+    const folder = scratch();
+    mkdirSync(join(folder, ".satyrn/satyrn-sandbox_1_dead_0"), { recursive: true });
+    const [first, second] = [shellIn(folder), shellIn(folder)];
+    await first("sleep 60 &");
+    const attempt = "for name in .git .satyrn .mcp.json; do mkdir -p $name; echo x > $name/config; done";
+    await second(`(until [ -e go ]; do sleep 0.05; done; ${attempt}; mv go done) >/dev/null 2>&1 &`);
+    await first.close();
+    writeFileSync(join(folder, "go"), "");
+    await expect.poll(() => existsSync(join(folder, "done")), { timeout: 10_000 }).toBe(true);
+    await second.close();
+    expect(readdirSync(folder)).toEqual(["done"]);
   });
 
   test("reaches no port or socket of the host, unless the network is on", async () => {

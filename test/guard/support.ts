@@ -56,10 +56,10 @@ export function shellIn(folder, { sandboxed = true, ...options } = {}) {
   closers.push(close);
   async function bash(
     command,
-    { readOnly = false, budget = 1000, signal = new AbortController().signal, ...args } = {},
+    { readOnly = false, approved = [], budget = 1000, signal = new AbortController().signal, ...args } = {},
   ) {
     const action = await bashTool(commands).prepare({ command, ...args });
-    return action.run({ ruling: { sandboxed, readOnly }, signal, budget, onOutput() {} });
+    return action.run({ ruling: { sandboxed, readOnly, approved }, signal, budget, onOutput() {} });
   }
   return Object.assign(bash, { close });
 }

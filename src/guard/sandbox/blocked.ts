@@ -20,6 +20,14 @@ function namesHostPort(text: string): boolean {
   return ports.some((port) => new RegExp(`(:|port[ =]|, ?)${port}\\b`).test(text));
 }
 
+const MISSING = /No such file|ENOENT|not found|(can ?not|can't|could not|unable to) (find|open|access)|does not exist/i;
+
+/** The paths that a command's output says it could not find. */
+export function missedPaths(output: string): string[] {
+  const lines = output.split("\n").filter((line) => MISSING.test(line));
+  return lines.flatMap((line) => line.match(/[^\s'"`‘’:,()]+/g)?.filter((word) => word.includes("/")) ?? []);
+}
+
 /** Whether a command failed for want of network or access. A refused connection may just be to the model's own server. */
 export function wasBlocked(command: string, exitCode: number, output: string): boolean {
   const curl = /\bcurl\b/.test(command);

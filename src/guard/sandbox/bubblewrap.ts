@@ -11,6 +11,7 @@ import { isInside } from "../../base/files.ts";
 import { findProgram, start } from "../../base/process.ts";
 import { findBubblewrap } from "../../config/bubblewrap.ts";
 import { repositoryRoot } from "../../config/paths.ts";
+import { realPath } from "../paths.ts";
 import type { Backend, Confinement } from "./backend.ts";
 import { quietIndex } from "./git-index.ts";
 
@@ -49,10 +50,20 @@ function startKeeper(bwrap: string, namespaces: readonly string[]): Promise<Keep
   return Promise.race([keeper, exited]);
 }
 
+/** bubblewrap takes 9,000 arguments. */
+const MOST_MOUNTS = 2000;
+
 function mounts({ layout, scratch }: Confinement): string[] {
+  if (layout.length > MOST_MOUNTS) {
+    throw new SatyrnError(
+      `The sandbox cannot hide more than ${MOST_MOUNTS} secret and denied files one by one.`,
+      "Name their folder in a deny rule, such as read(data/).",
+    );
+  }
   const sealed: string[] = [];
   const args = layout.flatMap(([path, access]) => {
     if (access === "private") return ["--bind", join(scratch, "tmp"), path];
+    if (access === "link") return ["--symlink", realPath(path), path];
     if (access !== "hidden") return [access === "write" ? "--bind-try" : "--ro-bind-try", path, path];
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isDirectory()) return stats ? ["--ro-bind", join(scratch, "hidden"), path] : [];

@@ -15,7 +15,7 @@ function indexOf(folder: string): string | undefined {
 export function maybeTracked(folder: string, paths: readonly string[]): string[] {
   const index = paths.length > 0 && indexOf(folder);
   const names = index ? readFileSync(index) : "";
-  return paths.filter((path) => names.includes(`${basename(path)}\0`));
+  return paths.filter((path) => ["\0", "/"].some((end) => names.includes(basename(path) + end)));
 }
 
 /**

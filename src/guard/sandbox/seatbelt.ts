@@ -1,7 +1,7 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { SatyrnError } from "../../base/errors.ts";
 import { run } from "../../base/process.ts";
-import { PROTECTED } from "../paths.ts";
+import { ancestry, PROTECTED } from "../paths.ts";
 import type { Backend } from "./backend.ts";
 import type { Layout } from "./layout.ts";
 
@@ -25,14 +25,18 @@ const NETWORK = `(allow system-socket)
 
 /** In a profile the later rule wins, as in a layout. */
 export function seatbeltProfile(layout: Layout, folder: string, network: boolean): string {
-  const subpath = (path: string) => `(subpath "${path.replace(/["\\]/g, "\\$&")}")`;
-  const rules = layout.map(([path, access]) => {
+  const quoted = (path: string) => `"${path.replace(/["\\]/g, "\\$&")}"`;
+  const subpath = (path: string) => `(subpath ${quoted(path)})`;
+  const rules = layout.flatMap(([path, access]) => {
+    if (access === "link") return [];
     if (access === "write") return `(allow file-read-data file-write* network-bind network-outbound ${subpath(path)})`;
     if (access === "read") return `(allow file-read-data ${subpath(path)})\n(deny file-write* ${subpath(path)})`;
     return `(deny file-read-data file-write* ${subpath(path)})`;
   });
   const reserved = PROTECTED.map((name) => `(deny file-write* ${subpath(join(folder, name))})`);
-  return [BASE, ...(network ? [NETWORK] : []), ...rules, ...reserved].join("\n");
+  // Without listing the folders above it, a program cannot learn its working folder.
+  const above = ancestry(dirname(folder)).map((path) => `(allow file-read-data (literal ${quoted(path)}))`);
+  return [BASE, ...(network ? [NETWORK] : []), ...rules, ...above, ...reserved].join("\n");
 }
 
 export async function openSeatbelt(folder: string, network: boolean): Promise<Backend> {
