@@ -4,10 +4,10 @@ import symtable
 import sys
 
 
-def scopes(table):
-    yield table
+def inner_scopes(table):
     for child in table.get_children():
-        yield from scopes(child)
+        yield child
+        yield from inner_scopes(child)
 
 
 def problems(source):
@@ -18,8 +18,11 @@ def problems(source):
     if "import *" in source or "globals()" in source:
         return []
     top = symtable.symtable(source, "source", "exec")
-    symbols = [symbol for scope in scopes(top) for symbol in scope.get_symbols() if scope is top or symbol.is_global()]
-    defined = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported() or s.is_namespace()}
+    # Each look-up scans the scope's definitions, so looking those up too would take quadratic time.
+    defined = {child.get_name() for child in top.get_children()}
+    symbols = [top.lookup(name) for name in top.get_identifiers() - defined]
+    symbols += [symbol for scope in inner_scopes(top) for symbol in scope.get_symbols() if symbol.is_global()]
+    defined |= {s.get_name() for s in symbols if s.is_assigned() or s.is_imported() or s.is_namespace()}
     used = {s.get_name() for s in symbols if s.is_referenced()}
     missing = sorted(name for name in used - defined if not name.startswith("__") and not hasattr(builtins, name))
     modules = getattr(sys, "stdlib_module_names", ())

@@ -1,43 +1,23 @@
 // Times the guard, the sandbox and large output, each beside a bare shell that does the same.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { build } from "esbuild";
+import { importSource, medianMs, scratch } from "./support/harness.mjs";
 
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), "satyrn-benchmark-")));
-process.env.SATYRN_HOME = join(scratch, "home");
-const outfile = join(scratch, "parts.mjs");
+const work = scratch();
+process.env.SATYRN_HOME = join(work, "home");
 const parts = ["config/settings", "guard/guard", "guard/sandbox", "workspace/commands"];
-await build({
-  stdin: {
-    contents: parts.map((part) => `export * from "./${part}.ts";`).join("\n"),
-    resolveDir: fileURLToPath(new URL("../../src", import.meta.url)),
-  },
-  outfile,
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  banner: { js: 'import{createRequire as __make}from"node:module";const require=__make(import.meta.url);' },
-});
-const { createGuard, loadSettings, openCommands, openSandbox } = await import(pathToFileURL(outfile));
+const { createGuard, loadSettings, openCommands, openSandbox } = await importSource(
+  ...parts.map((part) => `src/${part}.ts`),
+);
 
-async function median(runs, work) {
-  const times = [];
-  for (let run = 0; run < runs; run++) {
-    const start = performance.now();
-    await work();
-    times.push(performance.now() - start);
-  }
-  return times.sort((a, b) => a - b)[runs >> 1].toFixed(1);
-}
+const median = async (runs, job) => (await medianMs(runs, job)).toFixed(1);
 
 function project(folders) {
-  const folder = join(scratch, String(folders));
+  const folder = join(work, String(folders));
   for (let at = 0; at < folders; at++) mkdirSync(join(folder, `${at % 100}/${at}`), { recursive: true });
   const sandbox = openSandbox({ folder });
-  const commands = openCommands({ folder, sandbox, outputFolder: join(scratch, "output") });
+  const commands = openCommands({ folder, sandbox, outputFolder: join(work, "output") });
   const signal = new AbortController().signal;
   return {
     guard: createGuard({ folder, mode: "auto", settings: loadSettings(), sandbox }),
@@ -47,7 +27,7 @@ function project(folders) {
   };
 }
 
-const bare = (runs, command) => median(runs, () => spawnSync("bash", ["-c", command], { cwd: scratch }));
+const bare = (runs, command) => median(runs, () => spawnSync("bash", ["-c", command], { cwd: work }));
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 row("work", "satyrn, ms", "bare bash, ms");
 row("---", "--:", "--:");
@@ -73,4 +53,3 @@ for (const megabytes of [10, 100]) {
 console.log(`\nThe output raised peak memory by ${Math.round((process.resourceUsage().maxRSS - before) / 1024)} MB.`);
 if (small.sandbox.whyNot) console.log(`There is no sandbox here: ${small.sandbox.whyNot}.`);
 await small.close();
-rmSync(scratch, { recursive: true });

@@ -1,17 +1,7 @@
 // Times call recovery on replies of 0.5 MB and 5 MB, ordinary and hostile. Linear growth shows as a ratio near 10.
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { importSource } from "./support/harness.mjs";
 
-const { outputFiles } = await build({
-  entryPoints: [fileURLToPath(new URL("../../test/model/support.ts", import.meta.url))],
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  write: false,
-});
-const { recovered, LARGE_REPLIES } = await import(
-  `data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString("base64")}`
-);
+const { recovered, LARGE_REPLIES } = await importSource("test/model/support.ts");
 
 function cpuMs(work) {
   const before = process.cpuUsage();

@@ -1,4 +1,4 @@
-// What the benchmarks that run satyrn beside pi have in common.
+// What the benchmarks have in common.
 import { execFile } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -40,6 +40,17 @@ export async function satyrn(args, options = {}) {
 
 export function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+}
+
+/** The median time of `work`, in milliseconds. */
+export async function medianMs(runs, work) {
+  const times = [];
+  for (let run = 0; run < runs; run++) {
+    const start = performance.now();
+    await work();
+    times.push(performance.now() - start);
+  }
+  return median(times);
 }
 
 export function printTable(heading, rows) {
