@@ -20,9 +20,17 @@ const OVERFLOW = new RegExp(
   "i",
 );
 const MALFORMED =
-  /pars(e|ing) (\w+ )?tool.?call|tool.?call pars|XML syntax error|failed to parse (JSON|input|XML)|tool_use_failed|invalid character '|unexpected end of JSON/i;
-const CANNOT_LOAD =
-  /requires more (system )?memory|out of memory|(unable|failed) to (load|allocate)|error loading model|unknown model architecture|exceeds file size/i;
+  /pars(e|ing) (\w+ )?tool.?call|tool.?call pars|XML syntax error|failed to parse (JSON|input|XML)|tool_use_failed|invalid tool call arguments|does not match the expected \S+ format|invalid character '|unexpected end of JSON/i;
+/** Failures that come with status 500, like a crash, and would come again: the model does not load, or cannot take this. */
+const LASTING = new RegExp(
+  [
+    "requires more (system )?memory|out.of.memory|(unable|failed) to (load|allocate)",
+    "error loading model|unknown model architecture|exceeds file size",
+    "process has terminated|error starting llama-server|waiting for llama.(server|runner) to start",
+    "requires --jinja|jinja exception",
+  ].join("|"),
+  "i",
+);
 
 export const isOutOfQuota = (words: string) => /insufficient_quota|credit balance|spending limit/i.test(words);
 
@@ -32,7 +40,7 @@ export function stopAfter({ status, message }: ServerFailure): Reply["stop"] | u
   const words = message.split(/raw='|at pos \d+:/, 1)[0] ?? "";
   if (status === 413 || OVERFLOW.test(words)) return "overflow";
   if (MALFORMED.test(words)) return "malformed";
-  return (status === 200 || status === 500) && !CANNOT_LOAD.test(words) ? "cut" : undefined;
+  return (status === 200 || status === 500) && !LASTING.test(words) ? "cut" : undefined;
 }
 
 /** The words of an error, which servers give as a string or as an object with a message and a code. */

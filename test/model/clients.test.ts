@@ -49,6 +49,7 @@ describe.each(["ollama", "openai"])("%s", (provider) => {
     ["overflow", { status: 400, error: "This model's maximum context length is 8192 tokens." }],
     ["overflow", { status: 400, error: "prompt is too long: 210000 tokens > 200000 maximum" }],
     ["overflow", { status: 500, error: "no user query found in messages" }],
+    ["malformed", { status: 500, error: 'llama-server returned invalid tool call arguments for "read": json: cannot' }],
     ["malformed", { content: "a", error: "XML syntax error on line 3" }],
     ["malformed", { status: 500, error: "error parsing tool call: raw='exceeds the context', err=x" }],
   ])("ends with %s on %j", async (stop, reply) => {
@@ -58,6 +59,9 @@ describe.each(["ollama", "openai"])("%s", (provider) => {
   test.each([
     [{ status: 500, error: "model requires more system memory (9 GiB) than is available" }, /smaller --context/],
     [{ status: 400, error: "mock does not support tools" }, /--dialect text/],
+    [{ status: 500, error: "llama-server reported out-of-memory during startup" }, /smaller --context/],
+    [{ status: 500, error: "llama-server process has terminated: signal: killed" }, /server's log/],
+    [{ status: 500, error: "tools param requires --jinja flag" }, /--dialect text/],
     [{ status: 401, error: "no" }, /config key/],
     [{ status: 429, error: "insufficient_quota" }, /credit/],
     [{ status: 429, headers: { "retry-after": "7200" } }, /2 h/],
