@@ -62,7 +62,8 @@ export function explainIssue(
   }
   const name = keys.filter((key) => typeof key === "string").join(".");
   const value = valueAt(data, keys);
-  if (value === undefined) return { keys, message: `${name} is missing.`, hint: "Add it." };
+  if (value === undefined)
+    return { keys, message: `${name} is missing.`, hint: issue?.code === "custom" ? issue.message : "Add it." };
   const message = `${name} cannot be ${typeof value === "object" ? "that" : JSON.stringify(value)}.`;
   if (issue?.code === "invalid_value") return { keys, message, hint: suggest(String(value), issue.values.map(String)) };
   const kind = issue?.code === "invalid_type" ? KINDS[issue.expected] : undefined;

@@ -113,5 +113,8 @@ describe("a user's suite", () => {
     [{ "a/task.toml": 'prompt = "x"\ncheck = "true"\nreference = [{tool = "read", path = "../x"}]' }, /inside/],
     [{ "a/task.toml": 'prompt = "x"\ncheck = "true"\nneeds = ["sh", "no-such-tool"]' }, /need no-such-tool,/],
     [{ "a/task.toml": 'format = 2\nprompt = "x"\ncheck = "true"' }, /format/],
-  ])("%j is refused", (files, message) => expect(loadSuite(scratch(files))).rejects.toThrow(message));
+  ])("%j is refused", async (files, words) => {
+    const { message, hint } = await loadSuite(scratch(files)).catch((error) => error);
+    expect(`${message}\n${hint}`).toMatch(words);
+  });
 });

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { afterEach } from "vitest";
 import { whyNoSandbox } from "../../src/runs/exec.ts";
 import { scratch } from "../support/cli.ts";
@@ -34,8 +33,6 @@ const raw = await (await fetch(url + "/chat/completions", { method: "POST", body
 const pieces = raw.split("\\n").filter((line) => line.startsWith("data: {")).map((line) => JSON.parse(line.slice(6)));
 execSync(pieces.map(({ choices }) => choices[0]?.delta.content).join(""), { stdio: "inherit" });
 `;
-
-export const isRunning = (word) => execFileSync("ps", ["-A", "-o", "args="], { encoding: "utf8" }).includes(word);
 
 export const mentions = (request, word) => JSON.stringify(request.messages).includes(word);
 export const isWarmUp = (request) => (request.options?.num_predict ?? request.max_tokens) === 1;

@@ -7,6 +7,7 @@ import { printable } from "../../base/text.ts";
 import { formatWhen, toMarkdown } from "../../ui/history.ts";
 import { examples, note, print, printJson, table } from "../output.ts";
 import type { Define } from "../program.ts";
+import { subcommand } from "../subcommand.ts";
 
 const ID_HELP = "a conversation's id, or the start of it (default: this folder's latest)";
 
@@ -50,17 +51,15 @@ export const define: Define = (command) => {
       "satyrn history delete 3f2a",
     ),
   );
-  command
-    .command("list", { isDefault: true })
-    .description("list this folder's conversations, latest first")
+  subcommand(command, "list", "list this folder's conversations, latest first", "--all", { isDefault: true })
     .option("--all", "those of every folder")
-    .option("--json", "print JSON")
     .action(list);
   command
     .command("show")
     .description("print a conversation")
     .argument("[id]", ID_HELP)
     .option("--json", "print its events, one a line")
+    .addHelpText("after", examples("satyrn history show 3f2a"))
     .action((id: string | undefined, { json }: { json?: boolean }) => {
       if (json) readEvents(orLatest(id)).forEach(printJson);
       else print(document(orLatest(id)).trimEnd());
@@ -71,6 +70,7 @@ export const define: Define = (command) => {
     .argument("[id]", ID_HELP)
     .option("-o, --output <file>", "write to this file, not to standard output")
     .option("--force", "replace the file")
+    .addHelpText("after", examples("satyrn history export 3f2a -o talk.md"))
     .action((id: string | undefined, { output, force }: { output?: string; force?: boolean }) =>
       output ? exportTo(output, orLatest(id), force) : print(document(orLatest(id)).trimEnd()),
     );
@@ -79,6 +79,7 @@ export const define: Define = (command) => {
     .alias("rm")
     .description("delete conversations")
     .argument("<id...>", "their ids, or the start of each")
+    .addHelpText("after", examples("satyrn history delete 3f2a 9c41"))
     .action((ids: string[]) => {
       for (const id of ids) {
         deleteConversation(id);
