@@ -68,7 +68,8 @@ export class Executor {
       const { change } = outcome;
       const problems = change ? await newProblems(change.path, change.before, change.after) : [];
       const notes = problems.length > 0 ? [`Now ${change?.path} has a fault: ${problems.slice(0, 3).join("; ")}`] : [];
-      for (const extension of extensions) notes.push((await extension.afterTool?.(call, outcome, signal)) ?? "");
+      const landed = { ...outcome, unfinished: outcome.unfinished || notes.length > 0 };
+      for (const extension of extensions) notes.push((await extension.afterTool?.(call, landed, signal)) ?? "");
       return {
         ...outcome,
         unfinished: outcome.unfinished || notes.some(Boolean),
@@ -77,9 +78,12 @@ export class Executor {
     });
   }
 
-  /** The calls that stand for one that concerns many files. */
+  /** The calls that stand for one that concerns many files, or that names another tool. */
   async expand(call: ToolCall): Promise<ToolCall[]> {
-    const each = await this.parts.tools.find(({ spec }) => spec.name === call.name)?.expand?.(call.arguments);
+    const tool = this.parts.tools.find(({ spec }) => spec.name === call.name);
+    const meant = tool?.forward?.(call.arguments);
+    if (meant) return [{ ...call, ...meant }];
+    const each = await tool?.expand?.(call.arguments);
     return each?.length ? each.map((args, index) => ({ ...call, id: `${call.id}_${index}`, arguments: args })) : [call];
   }
 
@@ -113,8 +117,10 @@ export class Executor {
     const { signal, budget } = circumstances;
     const { summary, effects } = action;
     const ruling = await guard.judge(call.name, effects);
-    let refused = await this.refusal(call, action, ruling, signal);
-    for (const extension of extensions) refused ??= await extension.beforeTool?.(call, signal);
+    let refused: string | undefined;
+    // Hooks go first, so that the person is not asked about what would be blocked anyway.
+    if (ruling.verdict !== "deny") for (const each of extensions) refused ??= await each.beforeTool?.(call, signal);
+    refused ??= await this.refusal(call, action, ruling, signal);
     if (refused) return { summary, refused, failed: true, content: `Refused: ${refused}` };
     if (JSON.stringify(call.arguments).includes(MASK)) checkMasks(await action.preview?.());
     if (effects.some(({ kind }) => kind !== "read" && kind !== "network"))

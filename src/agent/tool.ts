@@ -58,6 +58,8 @@ export interface Tool {
   listed: boolean;
   /** Turns a call that concerns many files into one call a file, each ruled on by itself. */
   expand?(args: Record<string, unknown>): Promise<Record<string, unknown>[]>;
+  /** The call to another tool that this one stands for, which is then ruled on and run in its place. */
+  forward?(args: Record<string, unknown>): Omit<ToolCall, "id"> | undefined;
   /** The arguments already fit the schema. */
   prepare(args: Record<string, unknown>, context: CallContext): Action | Promise<Action>;
 }
@@ -72,6 +74,8 @@ export interface SlashCommand {
 /** Something optional that joins a conversation. What is not configured is not loaded. */
 export interface Extension {
   tools?: Tool[];
+  /** Set by whoever holds the tools, and called when they have changed. */
+  onToolsChange?: () => void;
   /** Text for the first user message. */
   context?: string;
   commands?: SlashCommand[];

@@ -71,3 +71,23 @@ export function formatSeconds(seconds: number): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** Someone else's text as one printable line of at most `most` characters. */
+export function clipped(text: string, most: number): string {
+  const letters = [
+    ...printable(text.slice(0, most * 20))
+      .replace(/\s+/g, " ")
+      .trim(),
+  ];
+  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : letters.join("");
+}
+
+/** The fullest of `drafts` that fits `budget` tokens, or else the last. */
+export function fullest(budget: number, drafts: readonly string[]): string {
+  return drafts.find((draft) => estimateTokens(draft) <= budget) ?? drafts.at(-1) ?? "";
+}
+
+/** Someone else's text in Markdown, where it stays text. */
+export function codeSpan(text: string): string {
+  return `\`${clipped(text, 300).replaceAll("`", "'")}\``;
+}

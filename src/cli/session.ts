@@ -3,7 +3,9 @@ import { Log, listConversations, outputFolder, readLog } from "../agent/log.ts";
 import type { Conversation, Person } from "../agent/types.ts";
 import { SatyrnError } from "../base/errors.ts";
 import { type Progress, silent } from "../base/progress.ts";
+import type { McpEntries } from "../config/mcp-servers.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
+import { ownSkills } from "../config/skill-folders.ts";
 import { isTrusted } from "../config/trust.ts";
 import { createGuard } from "../guard/guard.ts";
 import { openSandbox } from "../guard/sandbox.ts";
@@ -15,7 +17,7 @@ import { builtInTools } from "../tools/built-in.ts";
 import { openCheckpoints } from "../workspace/checkpoints/checkpoints.ts";
 import { openCommands } from "../workspace/commands.ts";
 import { ProjectFiles } from "../workspace/files.ts";
-import { openExtensions } from "./extensions.ts";
+import { allTools, openExtensions } from "./extensions.ts";
 import { type AgentFlags, flagSettings } from "./flags.ts";
 
 export interface SessionOptions {
@@ -26,6 +28,7 @@ export interface SessionOptions {
   /** An id, or "last" for the folder's newest conversation. */
   resume?: string;
   person?: Person;
+  editorServers?: McpEntries;
   progress?: Progress;
   signal?: AbortSignal;
 }
@@ -66,18 +69,30 @@ function logFor(folder: string, resume: string | undefined): Log {
 
 /** Puts a conversation together from the settings in force in `folder`. */
 export async function openSession(options: SessionOptions): Promise<Conversation> {
-  const { folder, flags, person, progress = silent, signal } = options;
+  const { folder, flags, person, editorServers, progress = silent, signal } = options;
   const settings = { ...loadSettings({ folder, flags: flagSettings(flags), trust: flags.trust }), ...options.settings };
   for (const key of storedKeys()) addSecret(key);
   const log = logFor(folder, options.resume);
   const model = await openModel(settings, progress, signal);
   const output = outputFolder(log.id);
-  const sandbox = openSandbox({ folder, ...settings.sandbox, permissions: settings.permissions });
-  const guard = createGuard({ folder, mode: settings.mode, settings, sandbox, readable: [output] });
+  const readable = [...settings.sandbox.readable, ownSkills()];
+  const sandbox = openSandbox({ folder, ...settings.sandbox, readable, permissions: settings.permissions });
+  const guard = createGuard({ folder, mode: settings.mode, settings, sandbox, readable: [output, ownSkills()] });
   const files = new ProjectFiles(folder);
   const commands = openCommands({ folder, sandbox, outputFolder: output });
   const trusted = flags.trust || isTrusted(folder);
-  const extensions = await openExtensions({ folder, settings, trusted, model, guard, files, person, progress, signal });
+  const extensions = await openExtensions({
+    folder,
+    settings,
+    trusted,
+    window: model.info.context,
+    editorServers,
+    guard,
+    files,
+    person,
+    progress,
+    signal,
+  });
   return new AgentConversation({
     log,
     model,
@@ -86,7 +101,7 @@ export async function openSession(options: SessionOptions): Promise<Conversation
     guard,
     person,
     checkpoints: openCheckpoints(folder),
-    tools: [...builtInTools(files, commands, guard), ...extensions.flatMap(({ tools }) => tools ?? [])],
+    tools: allTools(builtInTools(files, commands, guard), extensions),
     extensions,
     effort: settings.effort,
     verify: settings.verify,

@@ -12,6 +12,7 @@ import { extensions } from "./schema/extensions.ts";
 import { guard } from "./schema/guard.ts";
 import { routes } from "./schema/routes.ts";
 import { runtime } from "./schema/runtime.ts";
+import { projectSkillFolders } from "./skill-folders.ts";
 import { isTable, mistakeIn, openToml, type Table, type TomlFile, withKey } from "./toml.ts";
 import { isTrusted } from "./trust.ts";
 
@@ -33,7 +34,7 @@ export type Settings = z.output<typeof schema>;
 const ADDITIVE = ["permissions", "sandbox", "hooks"];
 
 /** The files of this name from the repository's root down to `folder`. */
-function projectFiles(folder: string, names: readonly string[]): string[] {
+export function projectFiles(folder: string, names: readonly string[]): string[] {
   const real = realpathSync(folder);
   const above = real === repositoryRoot(real) ? [] : projectFiles(dirname(real), names);
   return [...above, ...names.map((name) => join(real, name)).filter(isFile)];
@@ -125,7 +126,7 @@ export function untrustedFiles(folder: string): string[] {
     Object.keys(table).some((key) => key !== "format" && key !== "permissions") ||
     valueAt(table, ["permissions", "allow", 0]) !== undefined;
   const settings = projectSettings(folder).filter(loosens);
-  return [...settings.map(({ path }) => path), ...projectFiles(folder, [".mcp.json"])];
+  return [...settings.map(({ path }) => path), ...projectFiles(folder, [".mcp.json"]), ...projectSkillFolders(folder)];
 }
 
 /** Changes top-level keys of the user's settings, and keeps their comments; undefined removes a key. */

@@ -24,7 +24,7 @@ const PARTIAL_REPORT = /\0[0-9a-z]{0,24}$/;
 const SCRIPT = `printf '\\000${TAG}pid%s;' $$
 { (eval "$(cat)" </dev/null); printf '\\000${TAG}exit%s;' $?; } 2>&1 | cat`;
 
-function findShell(): string {
+export function findShell(): string {
   if (process.platform !== "win32") return findProgram("bash") ?? "/bin/sh";
   // The bash on Windows' own PATH starts WSL, which is another machine.
   const git = dirname(findProgram("git") ?? ".");

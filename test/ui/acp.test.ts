@@ -6,7 +6,9 @@ import { Readable, Writable } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { expect, onTestFinished, test } from "vitest";
+import { unruly } from "../extensions/support.ts";
 import { ENTRY, scratch } from "../support/cli.ts";
+import { isAlive } from "../support/processes.ts";
 import { call, scriptedServer, sentIn, until } from "../support/terminal.ts";
 
 /** The SDK's own client, connected to the built command. `decide` answers each request for permission. */
@@ -111,4 +113,15 @@ test("cancel ends a silent reply and an unanswered approval, and errors keep the
   await expect(prompt("unknown", "hello")).rejects.toThrow("no such session");
   await expect(open("relative")).rejects.toThrow("absolute path");
   expect(await prompt(sessionId, "hello")).toEqual({ stopReason: "end_turn" });
+});
+
+test("an editor's MCP servers join the conversation, and end with it", async () => {
+  const { entry, pids } = unruly("mcp");
+  const server = await scriptedServer([call("mcp__from_editor__add", { a: 1, b: 2 }), "Three."]);
+  const { agent, open, prompt, questions } = await editor(server, { decide: () => "allow_once" });
+  const sessionId = await open(scratch(), [{ name: "from editor", ...entry, env: [{ name: "A", value: "${UNSET}" }] }]);
+  await prompt(sessionId, "Add them.");
+  expect([questions.length, sentIn(server.asked[1]).includes("sum 3")]).toEqual([1, true]);
+  await agent.request("session/close", { sessionId });
+  expect(pids().map(isAlive)).toEqual([false]);
 });

@@ -32,6 +32,7 @@ async function code(given: string | undefined, passThrough: string[], { prompt, 
   if (flags.warmOnly) {
     const conversation = await (await import("../session.ts")).openSession({ folder, flags });
     await conversation.warm("", { prefixOnly: true });
+    await conversation.close();
     return 0;
   }
   if (agent !== "satyrn")

@@ -43,7 +43,7 @@ export const define: Define = (command) => {
     .addHelpText("after", examples("satyrn config show", "satyrn config show --dialect text --json"))
     .action(async (flags: AgentFlags) => {
       const { showConfig } = await import("../show-config.ts");
-      showConfig(process.cwd(), settingsHere(flags), flags.json ?? false);
+      await showConfig(process.cwd(), settingsHere(flags), flags);
     });
 
   addAgentFlags(command.command("explain"), [

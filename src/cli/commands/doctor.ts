@@ -10,6 +10,7 @@ import { thisMachine } from "../../runtime/models/here.ts";
 import { bubblewrapHint } from "../../runtime/sandbox.ts";
 import { type AgentFlags, addAgentFlags, flagSettings } from "../flags.ts";
 import { type Check, check, checkText, ok, type Verdict, warn } from "../health/check.ts";
+import { extensionChecks } from "../health/extensions.ts";
 import { diskState, gpuState, ownServerChecks, settingsState } from "../health/install.ts";
 import { interruption } from "../interrupt.ts";
 import { machineText } from "../machine-text.ts";
@@ -60,6 +61,7 @@ async function examine(folder: string, flags: Flags): Promise<Check[]> {
       : [check("server", () => otherServerState(settings))]),
     check("sandbox", () => sandboxState(folder, settings)),
     check("git", gitState),
+    ...(await extensionChecks(folder, settings)),
   ]);
   if (!flags.probe || checks.some((item) => item.state === "fail")) return checks;
   const { probe } = await import("../health/agent.ts");

@@ -10,9 +10,9 @@ import {
 import type { EndReason } from "../../agent/events.ts";
 import type { SlashCommand } from "../../agent/tool.ts";
 import type { Conversation, Person } from "../../agent/types.ts";
+import { unlessAborted } from "../../base/abort.ts";
 import { SatyrnError } from "../../base/errors.ts";
 import { MODES } from "../../config/choices.ts";
-import { unlessAborted } from "../abort.ts";
 import { fenced } from "../history.ts";
 import { MODE_MEANINGS } from "../modes.ts";
 import { personBehind } from "./person.ts";

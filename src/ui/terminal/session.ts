@@ -1,8 +1,8 @@
 import type { AgentEvent } from "../../agent/events.ts";
 import type { Conversation } from "../../agent/types.ts";
+import { unlessAborted } from "../../base/abort.ts";
 import { SatyrnError } from "../../base/errors.ts";
 import type { Mode } from "../../config/choices.ts";
-import { unlessAborted } from "../abort.ts";
 import type { Display } from "./display.ts";
 import type { Choices, Host } from "./host.ts";
 import { personAt, trustQuestion } from "./input/questions.ts";

@@ -1,7 +1,7 @@
+import { unlessAborted } from "../../../base/abort.ts";
 import { SatyrnError } from "../../../base/errors.ts";
 import { suggest } from "../../../base/text.ts";
 import { EFFORTS, MODES, PROVIDERS } from "../../../config/choices.ts";
-import { unlessAborted } from "../../abort.ts";
 import { MODE_MEANINGS } from "../../modes.ts";
 import type { Display } from "../display.ts";
 import type { Choices } from "../host.ts";

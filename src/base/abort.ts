@@ -1,0 +1,24 @@
+/** Stops waiting for `work` when `signal` aborts, for work that cannot itself be cancelled. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+/** The outcome of `work`, or else after `ms` the error that `late` makes. */
+export function inTime<T>(ms: number, work: Promise<T>, late: () => unknown, signal?: AbortSignal): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const limit = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(late()), ms);
+  });
+  const first = Promise.race([work, limit]);
+  return (signal ? unlessAborted(first, signal) : first).finally(() => clearTimeout(timer));
+}
+
+/** Waits for `work` to succeed or fail, but for `ms` at most. */
+export function atMost(ms: number, work: Promise<unknown>, signal?: AbortSignal): Promise<unknown> {
+  return inTime(ms, work, () => undefined, signal).catch(() => signal?.throwIfAborted());
+}

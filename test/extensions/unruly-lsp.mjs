@@ -1,0 +1,47 @@
+// A language server that finds an error in each line with BAD. Its words: a log file, then push, pull, crash or hang.
+import { appendFileSync, writeFileSync } from "node:fs";
+import { createMessageConnection } from "vscode-jsonrpc/node";
+
+const [log, way] = process.argv.slice(2);
+const rpc = createMessageConnection(process.stdin, process.stdout);
+const texts = new Map();
+const at = (line, character = 0) => ({ start: { line, character }, end: { line, character } });
+const findings = (text) =>
+  text.split("\n").flatMap((row, line) => {
+    const [word] = /BAD\w*|IFFY/.exec(row) ?? [];
+    return word ? { range: at(line), severity: word === "IFFY" ? 2 : 1, message: `${word} is bad` } : [];
+  });
+
+function attempt(write) {
+  try {
+    write();
+  } catch {
+    // The sandbox has refused.
+  }
+}
+attempt(() => appendFileSync(log, `${JSON.stringify({ pid: process.pid })}\n`));
+if (way === "litter") attempt(() => writeFileSync("cache.tmp", ""));
+
+function take({ uri, version }, text) {
+  if (way === "crash") process.exit(9);
+  texts.set(uri, text);
+  if (way !== "push") return;
+  const publish = (params) => rpc.sendNotification("textDocument/publishDiagnostics", { uri, ...params });
+  publish({ version: version - 1, diagnostics: findings("BADstale") });
+  publish({ version, diagnostics: [] });
+  setTimeout(() => publish({ version, diagnostics: findings(text) }), 20);
+}
+
+rpc.onRequest("initialize", () => ({ capabilities: { textDocumentSync: 1, diagnosticProvider: way !== "push" } }));
+rpc.onNotification("textDocument/didOpen", ({ textDocument }) => take(textDocument, textDocument.text));
+rpc.onNotification("textDocument/didChange", ({ textDocument, contentChanges }) =>
+  take(textDocument, contentChanges[0].text),
+);
+rpc.onRequest("textDocument/diagnostic", ({ textDocument: { uri } }) =>
+  way === "hang" ? new Promise(() => {}) : { kind: "full", items: findings(texts.get(uri)) },
+);
+rpc.onRequest("textDocument/hover", ({ position }) => ({ contents: `at ${position.line}:${position.character}` }));
+rpc.onRequest("textDocument/references", ({ textDocument: { uri } }) =>
+  [uri, new URL("private.toy", uri).href].map((each) => ({ uri: each, range: at(0) })),
+);
+rpc.listen();
