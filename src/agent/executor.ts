@@ -14,6 +14,8 @@ export interface Outcome extends ToolResult {
   summary: string;
   /** Why it was not allowed to run. */
   refused?: string;
+  /** Why it was not run again outside the sandbox. */
+  notRetried?: string;
 }
 
 export interface Circumstances extends CallContext {
@@ -137,7 +139,7 @@ export class Executor {
     if (!result.retry || signal.aborted) return { ...result, summary };
     const again = await this.attempt(call, result.retry, circumstances);
     return again.refused
-      ? { ...result, summary, content: `${result.content}\nNot run again outside the sandbox: ${again.refused}` }
+      ? { ...result, summary, notRetried: again.refused, content: `${result.content}\nNot run again: ${again.refused}` }
       : again;
   }
 

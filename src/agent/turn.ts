@@ -206,7 +206,8 @@ export class Turn {
         },
       });
       outcomes.push(outcome);
-      if (outcome.refused) tally.refused.push(`${call.name} ${outcome.summary}: ${outcome.refused}`);
+      const refused = outcome.refused ?? outcome.notRetried;
+      if (refused) tally.refused.push(`${call.name} ${outcome.summary}: ${refused}`);
       if (outcome.change) tally.written.add(outcome.change.path);
       this.touched += outcome.change?.diff ?? "";
       if (outcome.change || outcome.exitCode !== undefined) this.checks.noteChange();

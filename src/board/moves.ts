@@ -96,7 +96,7 @@ export function reject(task: Task, notes: string, entries: readonly NewEntry[], 
   }
   const entry = edge
     ? moved(edge, "worker")
-    : ({ kind: "moved", actor: "worker", text: `stays in ${task.status}, for another run` } as const);
+    : ({ kind: "moved", actor: "worker", text: "queued for another run" } as const);
   return board.record(task.id, { ...changes, status: edge?.to ?? task.status, run: null }, ...entries, entry);
 }
 

@@ -73,15 +73,21 @@ async function doWork(task: Task, desk: Desk): Promise<Task> {
 }
 
 async function workOn(claimed: Task, desk: Desk): Promise<void> {
-  const { workflow } = desk;
+  const { board, workflow, progress } = desk;
   for (let task = claimed; standingOf(task, workflow, false) === "queued"; ) {
     desk.signal.throwIfAborted();
     const edge = onward(workflow, task.status);
+    const told = board.ledger(task.id).length;
     if (awaitsRun(task, workflow)) task = await doWork(task, desk);
     else if (edge) {
       if (edge.to === workflow.work) requireVerifier(task, desk);
       task = await advance(task, edge, desk);
     }
+    for (const { text } of board
+      .ledger(task.id)
+      .slice(told)
+      .filter(({ text }) => !/^run \w+ (started|resumed)$/.test(text)))
+      progress.note(`Task ${task.id}: ${text}`);
   }
 }
 

@@ -10,7 +10,7 @@ import type { Finding, Policy } from "./policy.ts";
 import { commandMatcher, type Withheld } from "./rules.ts";
 import { maybeTracked } from "./sandbox/git-index.ts";
 import { TEMP_FOLDERS } from "./sandbox/layout.ts";
-import { Scanner } from "./sandbox/scan.ts";
+import { type Found, Scanner } from "./sandbox/scan.ts";
 import { toolHomes } from "./sandbox/toolchains.ts";
 import { isSecretPath } from "./secrets.ts";
 import { analyse, type Part, type Touched } from "./shell/analyse.ts";
@@ -42,13 +42,18 @@ function narrowRule({ args, text }: Part, tool: string): string | undefined {
   return general && text.startsWith(`${program} `) ? `${tool}(${program} ${verb} *)` : `${tool}(${text})`;
 }
 
+function withheldUnder(path: string, rules: Withheld): Found {
+  const found = new Scanner(rules).search([path], realPath(runtimePath()));
+  const named = rules.paths.filter((place) => isInside(path, place) && existsSync(place));
+  return { ...found, withheld: [...found.withheld, ...named] };
+}
+
 /** A secret or withheld file that a search of `path` would print; for `history`, only one that git tracks. */
 function secretUnder(path: string, history: boolean, rules: Withheld): string | undefined {
   const runtime = realPath(runtimePath());
   if (!history && isInside(path, runtime)) return runtime;
-  const { secrets, withheld } = new Scanner(rules).search([history ? repositoryRoot(path) : path], runtime);
-  const named = rules.paths.filter((place) => isInside(path, place) && existsSync(place));
-  const all = [...withheld, ...named, ...secrets];
+  const { secrets, withheld } = withheldUnder(history ? repositoryRoot(path) : path, rules);
+  const all = [...withheld, ...secrets];
   return (history ? maybeTracked(path, all) : all)[0];
 }
 
@@ -96,7 +101,14 @@ class CommandJudge {
     return lost ? [finding, { verdict: "ask", reason: `undo could not bring back ${lost}` }] : [finding];
   }
 
+  private printing(named: string): Finding[] {
+    const [root, rules] = [repositoryRoot(realPath(named)), this.walls.withheld];
+    const [stored] = rules.isEmpty ? [] : maybeTracked(root, withheldUnder(root, rules).withheld);
+    return stored ? this.doubt(`git could print ${this.policy.shown(stored)}, which a rule keeps from being read`) : [];
+  }
+
   private touching(touched: Touched): Finding[] {
+    if (touched.touch === "commits") return this.printing(touched.path ?? this.policy.folder);
     const changes = CHANGES.includes(touched.touch);
     if (touched.path) return changes ? this.changing(touched.path, touched) : this.reading(touched.path, touched);
     const risky = touched.touch === "delete" || (changes && !this.confined);

@@ -73,6 +73,7 @@ export type Permissions = Readonly<Record<"deny" | "ask", readonly string[]>>;
 
 /** The files that deny and ask rules keep from being read. */
 export interface Withheld {
+  isEmpty: boolean;
   matches(path: string): boolean;
   /** Those that a rule names in full, and the folders in which the other rules' paths start. */
   paths: string[];
@@ -84,6 +85,7 @@ export function withheldBy(permissions: Permissions | undefined, bases: readonly
     .map(parseRule)
     .flatMap(({ tool, pattern }) => (pattern && names(tool, PATH_TOOLS.read) ? pathPattern(pattern, true, bases) : []));
   return {
+    isEmpty: patterns.length === 0,
     matches: (path) => patterns.some(({ matches }) => matches(path)),
     paths: patterns.flatMap(({ fixed, isLiteral }) => (isLiteral ? fixed : [])),
     starts: patterns.flatMap(({ fixed, isLiteral }) => (isLiteral ? [] : fixed)),

@@ -1,8 +1,10 @@
+import { posix } from "node:path";
 import { deleteConversation } from "../agent/log.ts";
 import { SatyrnError } from "../base/errors.ts";
 import { formatSeconds } from "../base/text.ts";
 import { capText } from "../workspace/output.ts";
 import { importPaths } from "../workspace/worktree/borrow.ts";
+import { changesIn } from "../workspace/worktree/changes.ts";
 import { git } from "../workspace/worktree/git.ts";
 import type { Worktree } from "../workspace/worktree/worktree.ts";
 import { attempt as runAgent } from "./attempt.ts";
@@ -15,10 +17,15 @@ import type { Attempt, Run } from "./types.ts";
 
 /** Every token of it is read at the model's pace. */
 const FEEDBACK_TOKENS = 250;
+const MOST_NAMED = 5;
 
-function requestFor(run: Run, failed: Attempt | undefined): string {
+async function requestFor(run: Run, failed: Attempt | undefined): Promise<string> {
   const { paths, maxFiles } = run.limits;
-  const sentBack = run.start ? "The work so far is in place, and was sent back" : "Notes on an earlier try";
+  // The agent is shown the files that a request names.
+  const touched = run.start ? await changesIn({ ...run, commit: run.start }) : [];
+  const present = touched.filter(({ kind }) => kind !== "deleted").slice(0, MOST_NAMED);
+  const where = present.map(({ path }) => posix.relative(run.folder, path)).join(", ") || "place";
+  const sentBack = run.start ? `The work so far is in ${where}, and was sent back` : "Notes on an earlier try";
   return [
     run.prompt,
     paths?.length && `Change only: ${paths.join(", ")}`,
@@ -64,7 +71,9 @@ function work(prompt: string, attempt: Attempt, tree: Worktree, route: Route, sh
     const done = { answer: kept(outcome.answer), seconds: outcome.seconds };
     if (outcome.timedOut)
       return { ...done, outcome: "timeout", reason: `It hit the time limit of ${formatSeconds(seconds)}.` };
-    return outcome.error ? { ...done, outcome: "error", reason: outcome.error } : done;
+    // satyrn's agent also exits with 1 when it ends in good order with the job undone.
+    const isFault = outcome.error && (!outcome.result || outcome.result.error);
+    return isFault ? { ...done, outcome: "error", reason: outcome.error } : done;
   });
 }
 
@@ -89,12 +98,11 @@ async function produce(run: Run, route: Route, earlier: readonly Attempt[], shop
     ...blank,
   };
   const failed = earlier.findLast(({ outcome }) => outcome !== "interrupted" && outcome !== "error");
+  const request = await requestFor(run, failed);
   const tree = await openCheckout(runs, run, run.start ?? run.base);
   runs.keepWorktree(tree, attempt);
   runs.saveAttempt(attempt);
-  const ended = await work(requestFor(run, failed), attempt, tree, route, shop).catch((error) =>
-    stoppedBy(error, shop.signal),
-  );
+  const ended = await work(request, attempt, tree, route, shop).catch((error) => stoppedBy(error, shop.signal));
   const saved = await saveWork(run, attempt, tree);
   const unchanged = { outcome: "unchanged", reason: "It changed no file." } as const;
   // An agent that failed may have done the job before it did, and that is for the verifiers to say.

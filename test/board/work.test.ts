@@ -74,6 +74,14 @@ describe.skipIf(!hasSqlite)("the board", () => {
     expect(git("worktree", "list").split("\n")).toHaveLength(1);
   });
 
+  test("counts an agent that gives up as a failed try, and not as a fault of the server", async () => {
+    const { run, json } = await project({}, () => "I cannot.");
+    await run("task", "add", "make a.txt", "--verify", "test -f a.txt");
+    const { tasks, stderr } = await json("task", "work");
+    expect(tasks).toMatchObject([{ standing: "held", rejections: 3 }]);
+    expect(stderr).toContain("Task 1: held for a person");
+  });
+
   test("spends none of a task's tries on a server that fails, or on a task that nothing could prove", async () => {
     const { json, run } = await project({}, () => ({ status: 401, error: "no entry" }));
     await run(...adding("a.txt"));

@@ -138,6 +138,7 @@ describe.skipIf(!hasSandbox || process.platform !== "linux")("the sandbox", () =
     const bash = shellIn(folder);
     expect((await bash(all)).content).toBe("own");
     expect((await bash(`node -e 'fs.readFileSync("../other/config.py")'`)).retry).toBeDefined();
+    expect((await bash("echo ModuleNotFoundError; false")).retry).toBeUndefined();
     expect((await bash("/bin/cat missing/a.py")).retry).toBeUndefined();
     expect((await shellIn(folder, { readable: ["~/other"] })(all)).content).toBe("code\nown");
   });
@@ -191,6 +192,11 @@ describe.skipIf(!hasSandbox || process.platform !== "linux")("the sandbox", () =
       verdict: "ask",
       sandboxed: false,
     });
+    const verdictOn = async (command) => (await guardFor(folder, permissions).command(command)).verdict;
+    for (const command of ["git log -p", "git show", "git grep a HEAD", "git diff HEAD~1"])
+      expect(await verdictOn(command), command).toBe("ask");
+    for (const command of ["git log", "git show HEAD:f", "git grep a", "git diff", "git diff f"])
+      expect(await verdictOn(command), command).toBe("allow");
     const unconfined = guardFor(folder, { deny: permissions.deny, sandboxed: false });
     expect((await unconfined.command("grep -r a data")).verdict).toBe("ask");
     expect((await unconfined.command("grep -r a b")).verdict).toBe("allow");

@@ -2,8 +2,8 @@ import { readText } from "../../base/files.ts";
 
 const WALLS = new RegExp(
   [
-    "Read-only file system|EROFS|Operation not permitted|Device or resource busy|hidden in the sandbox",
-    "Network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|dial udp|dns error",
+    "Read-only file system|\\bEROFS|Operation not permitted|Device or resource busy|hidden in the sandbox",
+    "Network is unreachable|ENETUNREACH|EAI_AGAIN|\\bENOTFOUND|dial udp|dns error",
     "(not|n't|unable to|failure|failed to) resolv(e|ing) (host|proxy|address|')|name resolution|Name or service not known",
     "No matching distribution found|ProxyError|proxyconnect|connect to proxy",
   ].join("|"),
@@ -20,7 +20,8 @@ function namesHostPort(text: string): boolean {
   return ports.some((port) => new RegExp(`(:|port[ =]|, ?)${port}\\b`).test(text));
 }
 
-const MISSING = /No such file|ENOENT|not found|(can ?not|can't|could not|unable to) (find|open|access)|does not exist/i;
+const MISSING =
+  /No such file|\bENOENT|not found|(can ?not|can't|could not|unable to) (find|open|access)|does not exist/i;
 
 /** The paths that a command's output says it could not find. */
 export function missedPaths(output: string): string[] {

@@ -70,7 +70,15 @@ function runsPrograms(folder: string): boolean {
   );
 }
 
-function subcommand(name: string, args: Arg[]): Behaviour {
+/** Whether it prints files from commits, which the sandbox cannot hide, other than those named as `HEAD:path`. */
+function printsCommits(name: string, { operands, has }: Parsed, folders: readonly string[]): boolean {
+  if (name === "show" || name === "cat-file") return !operands.at(-1)?.text.includes(":") && !has("--stat", "-s");
+  if (name !== "diff" && name !== "grep") return name !== "blame";
+  const isFile = ({ text }: Arg) => folders.some((folder) => existsSync(under(folder, text)));
+  return has("--cached", "--staged") || !operands.slice(name === "grep" && !has("-e") ? 1 : 0).every(isFile);
+}
+
+function subcommand(name: string, args: Arg[], folders: readonly string[]): Behaviour {
   const parsed = parseArgs(args);
   if (name === "clean") {
     if (parseArgs(args, "-e --exclude").has("-n", "--dry-run")) return {};
@@ -85,6 +93,7 @@ function subcommand(name: string, args: Arg[]): Behaviour {
     readOnly: !parsed.has(...UNSAFE_OPTIONS) && name !== "submodule" && !(name === "config" && parsed.has("-f")),
     uses: [
       ...uses(shows || name === "log" ? "history" : "list", [HERE]),
+      ...uses("commits", shows && printsCommits(name, parsed, folders) ? [HERE] : []),
       ...uses("read", shows ? paths : []),
       ...uses("write", parsed.values("--output")),
     ],
@@ -95,7 +104,7 @@ export const git: Describe = (args, folders) => {
   const { operands, options, values } = parseArgs(args, "-C -c --git-dir --work-tree --namespace --config-env", true);
   const [name, ...rest] = operands;
   if (!name) return { readOnly: options.every((option) => option.name === "--version") };
-  const behaviour = subcommand(name.text, rest);
+  const behaviour = subcommand(name.text, rest, folders);
   const moved = (arg: Arg) =>
     values("-C").reduceRight(
       (path, { text, known }) => ({ text: under(text || ".", path.text), known: known && path.known }),
