@@ -1,5 +1,6 @@
+import type { LookupAddress } from "node:dns";
 import type { IncomingHttpHeaders } from "node:http";
-import { isIP } from "node:net";
+import { isIP, type LookupFunction } from "node:net";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Dispatcher, RequestInit, Response } from "undici";
@@ -27,6 +28,15 @@ export function dispatcher(): Promise<Dispatcher> {
     );
   });
   return shared;
+}
+
+/** For one host, connecting only to `addresses`, whatever its name resolves to by then. A proxy looks it up itself. */
+export async function pinnedDispatcher(url: URL, addresses: LookupAddress[]): Promise<Dispatcher> {
+  const { Agent, EnvHttpProxyAgent } = await undici();
+  const lookup: LookupFunction = (_name, _options, found) => process.nextTick(found, null, addresses);
+  // Choosing the family makes Node ask for the whole list, and try each.
+  const options = { connect: { lookup, autoSelectFamily: true } };
+  return isLoopback(url) ? new Agent(options) : new EnvHttpProxyAgent(options);
 }
 
 export async function fetch(url: string | URL, init: RequestInit = {}): Promise<Response> {

@@ -6,6 +6,7 @@ import { loadSettings, projectFiles, type Settings } from "../config/settings.ts
 import { ownSkills, PROJECT_SKILLS, projectSkillFolders, skillFilesIn } from "../config/skill-folders.ts";
 import { isTrusted } from "../config/trust.ts";
 import type { Guard } from "../guard/types.ts";
+import { indexedRoot } from "../tools/index/place.ts";
 import { openLanguageServers } from "../tools/lsp/extension.ts";
 import { openMemory } from "../tools/memory.ts";
 import type { ProjectFiles } from "../workspace/files.ts";
@@ -69,6 +70,12 @@ const LOADERS: Loader[] = [
   async ({ settings: { hooks }, ...rest }) =>
     hooks && (await import("../tools/hooks.ts")).openHooks({ ...rest, hooks }),
   async (around) => openLanguageServers(around),
+  async ({ folder, files, guard }) => {
+    const root = indexedRoot(folder);
+    return root !== undefined && (await import("../tools/index/tool.ts")).indexExtension(root, files, guard);
+  },
+  async ({ settings: { web }, guard }) =>
+    web.enabled && (await import("../tools/web/tools.ts")).webExtension(web, guard),
 ];
 
 export async function openExtensions(surroundings: Surroundings): Promise<Extension[]> {

@@ -10,6 +10,7 @@ import { agents } from "./schema/agents.ts";
 import { core } from "./schema/core.ts";
 import { extensions } from "./schema/extensions.ts";
 import { guard } from "./schema/guard.ts";
+import { lookup } from "./schema/lookup.ts";
 import { routes } from "./schema/routes.ts";
 import { runtime } from "./schema/runtime.ts";
 import { projectSkillFolders } from "./skill-folders.ts";
@@ -25,6 +26,7 @@ const schema = z.strictObject({
   ...guard,
   ...agents,
   ...extensions,
+  ...lookup,
   ...routes,
 });
 

@@ -77,7 +77,7 @@ export class Endpoint {
   }
 
   /** Opens a stream, waiting out a busy server. Rejects with a ServerFailure when the server refuses. */
-  async open(path: string, json: unknown, { signal, onBusy }: ChatRequest): Promise<Answer> {
+  async open(path: string, json: unknown, { signal, onBusy }: Partial<ChatRequest>): Promise<Answer> {
     for (let retries = 0; ; retries++) {
       const answer = await this.#send(path, json, signal);
       if (answer.status < 300) return answer;

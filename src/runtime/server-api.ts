@@ -31,8 +31,11 @@ export async function loadedModels(url: string): Promise<LoadedModel[]> {
 }
 
 /** Frees the models' memory. Returns their names, and those that an open request still holds after ten seconds. */
-export async function unloadModels(url: string): Promise<{ unloaded: string[]; busy: string[] }> {
-  const names = async () => (await loadedModels(url)).map(({ name }) => name);
+export async function unloadModels(
+  url: string,
+  chosen: (model: LoadedModel) => boolean = () => true,
+): Promise<{ unloaded: string[]; busy: string[] }> {
+  const names = async () => (await loadedModels(url)).filter(chosen).map(({ name }) => name);
   const loaded = await names();
   for (const model of loaded) await ask(url, "/api/generate", 30_000, { model, keep_alive: 0, stream: false });
   // The server agrees at once, and unloads later.

@@ -27,7 +27,8 @@ export function serverOptions(): NodeJS.ProcessEnv {
     // Clients of /v1 cannot ask for a window, so they get this one.
     OLLAMA_CONTEXT_LENGTH: defaultModel()?.context?.toString(),
     OLLAMA_KEEP_ALIVE: server.keep_alive,
-    OLLAMA_MAX_LOADED_MODELS: "1",
+    // One chat model, which `localModel` sees to, and the index's embedding model beside it.
+    OLLAMA_MAX_LOADED_MODELS: "2",
     OLLAMA_NUM_PARALLEL: "1",
     // An 8-bit cache takes effect only with flash attention.
     ...(kv_cache !== "f16" && { OLLAMA_KV_CACHE_TYPE: kv_cache, OLLAMA_FLASH_ATTENTION: "1" }),

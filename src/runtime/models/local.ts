@@ -2,8 +2,9 @@ import { SatyrnError } from "../../base/errors.ts";
 import { findEntry } from "../../config/catalog.ts";
 import { loadSettings } from "../../config/settings.ts";
 import type { Job } from "../job.ts";
-import { ensureServer } from "../server.ts";
-import { requireComplete } from "./store.ts";
+import { ensureServer, unloadModels } from "../server.ts";
+import { weightsOf } from "./manifest.ts";
+import { findInstalled, requireComplete } from "./store.ts";
 import { settledWindow, settleWindow } from "./window.ts";
 
 export interface LocalModel {
@@ -14,6 +15,15 @@ export interface LocalModel {
 }
 
 const DAY_MS = 86_400_000;
+
+/** Whether a loaded model is another chat model. Two names for the same weights share a runner. */
+function isRival(loaded: string, name: string): boolean {
+  const weights = (of: string) => {
+    const manifest = findInstalled(of)?.manifest;
+    return manifest && weightsOf(manifest)?.sha256;
+  };
+  return loaded !== name && !findEntry(loaded)?.embedding && weights(loaded) !== weights(name);
+}
 
 /**
  * A model on satyrn's own server, which is started if need be, and the one window that every agent is to use.
@@ -28,6 +38,8 @@ export async function localModel(wanted: { model?: string; context?: number }, j
   const { url, version } = await ensureServer(job);
   const entry = findEntry(name);
   if (entry?.embedding) return { url, name, context: entry.shape.maxContext };
+  // The window was sized for one chat model in memory.
+  await unloadModels(url, (loaded) => isRival(loaded.name, name));
 
   const confirmedWith = `${model.manifest.sha256} ${version} ${settings.kv_cache}`;
   const settled = settledWindow(name, wanted.context);
