@@ -9,6 +9,7 @@ interface Row {
   context_window?: number;
   max_input_tokens?: number;
   meta?: { n_ctx?: number; n_ctx_train?: number };
+  status?: { value?: string };
   supported_parameters?: string[];
   capabilities?: { reasoning_effort?: string[] };
 }
@@ -46,14 +47,15 @@ async function listed(endpoint: Endpoint, signal?: AbortSignal): Promise<Served[
     name: row.id,
     window: row.max_model_len || row.meta?.n_ctx || row.context_length || row.context_window || row.max_input_tokens,
     trained: row.meta?.n_ctx_train,
+    loaded: row.status?.value === "loaded" || undefined,
     tools: row.supported_parameters?.includes("tools"),
     think: thinkOf(row),
   }));
 }
 
-/** llama-server describes its one model at /props, and answers to any name. */
-async function llamaFacts(endpoint: Endpoint, signal?: AbortSignal): Promise<Partial<Served>> {
-  const props = await endpoint.ask<LlamaProps>("../props", { signal });
+/** llama-server with one model answers to any name. As a router of several it must be told which, and loads that. */
+async function llamaFacts(endpoint: Endpoint, name: string, signal?: AbortSignal): Promise<Partial<Served>> {
+  const props = await endpoint.ask<LlamaProps>(`../props?model=${encodeURIComponent(name)}`, { signal });
   const window = props?.default_generation_settings?.n_ctx;
   if (!window) return {};
   const { chat_template: template = "", chat_template_caps: can } = props;
@@ -93,7 +95,7 @@ export async function discoverModels(endpoint: Endpoint, signal?: AbortSignal): 
 export async function discoverModel(endpoint: Endpoint, name: string, signal?: AbortSignal): Promise<Served> {
   const [models, llama] = await Promise.all([
     discoverModels(endpoint, signal),
-    endpoint.provider === "llamacpp" ? llamaFacts(endpoint, signal) : {},
+    endpoint.provider === "llamacpp" ? llamaFacts(endpoint, name, signal) : {},
   ]);
   const served = models.find((model) => model.name === name);
   return { name, think: thinkOf({ id: name }), ...served, ...llama };

@@ -99,8 +99,9 @@ export class Endpoint {
   }
 
   async #send(path: string, json: unknown, signal?: AbortSignal): Promise<Answer> {
+    const query = path.includes("?") ? this.#query.replace("?", "&") : this.#query;
     try {
-      return await send(new URL(path + this.#query, `${this.url}/`), { json, headers: this.#headers, signal });
+      return await send(new URL(path + query, `${this.url}/`), { json, headers: this.#headers, signal });
     } catch (cause) {
       const code = codeOf(cause) ?? "";
       if (signal?.aborted || DROPPED.has(code)) throw cause;

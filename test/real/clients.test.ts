@@ -80,33 +80,40 @@ describe("Ollama", () => {
 });
 
 describe.skipIf(!findProgram("llama-server"))("llama-server", () => {
+  const folder = scratch({ "m.gguf": syntheticModel(tagged(READ)), "other.gguf": syntheticModel() });
+  const servers = [];
   let url;
-  let server;
 
-  beforeAll(async () => {
+  async function start(...args) {
     const spare = createServer().listen(0, "127.0.0.1");
     await once(spare, "listening");
     const { port } = spare.address();
     await once(spare.close(), "close");
-    const file = join(scratch({ "m.gguf": syntheticModel(tagged(READ)) }), "m.gguf");
-    const flags = ["--port", port, "-c", 4096, "-np", 1, "-t", 1, "--api-key", "sesame", "--chat-template", "chatml"];
-    server = execa("llama-server", ["-m", file, "--host", "127.0.0.1", ...flags.map(String)], { reject: false });
-    url = `http://127.0.0.1:${port}/v1`;
-    await vi.waitUntil(
-      () =>
-        fetch(`${url}/health`).then(
-          ({ ok }) => ok,
-          () => false,
-        ),
-      { timeout: 120_000 },
+    const flags = ["--host", "127.0.0.1", "--port", port, "-c", 4096, "-np", 1, "-t", 1, "--chat-template", "chatml"];
+    servers.push(
+      execa("llama-server", [...args, ...flags.map(String)], { reject: false, env: { LLAMA_CACHE: scratch() } }),
     );
+    const address = `http://127.0.0.1:${port}/v1`;
+    const isUp = async () => (await fetch(`${address}/health`).catch(() => undefined))?.ok;
+    await vi.waitUntil(isUp, { timeout: 120_000 });
+    return address;
+  }
+
+  beforeAll(async () => {
+    url = await start("-m", join(folder, "m.gguf"), "--api-key", "sesame");
     vi.stubEnv("LLAMA_API_KEY", "sesame");
   });
 
   afterAll(async () => {
     vi.unstubAllEnvs();
-    server.kill();
-    await server;
+    for (const server of servers) server.kill();
+    await Promise.all(servers);
+  });
+
+  test("as a router, it tells the window of the model that is named, and then that it is loaded", async () => {
+    const choice = { provider: "llamacpp", url: await start("--models-dir", folder) };
+    expect((await connectModel({ ...choice, name: "other" })).info.context).toBe(4096);
+    expect((await connectModel(choice)).info.name).toBe("other");
   });
 
   test("tells its model and window, reuses the prompt, and refuses one that does not fit", async () => {
