@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { expect, onTestFinished, test } from "vitest";
 import { unruly } from "../extensions/support.ts";
-import { ENTRY, scratch } from "../support/cli.ts";
+import { ENTRY, satyrn, scratch } from "../support/cli.ts";
 import { isAlive } from "../support/processes.ts";
 import { call, scriptedServer, sentIn, until } from "../support/terminal.ts";
 
@@ -124,4 +124,19 @@ test("an editor's MCP servers join the conversation, and end with it", async () 
   expect([questions.length, sentIn(server.asked[1]).includes("sum 3")]).toEqual([1, true]);
   await agent.request("session/close", { sessionId });
   expect(pids().map(isAlive)).toEqual([false]);
+});
+
+test("a folder opened through a link is the same project as at the terminal, under the editor's own name", async () => {
+  const server = await scriptedServer([call("edit", { path: "a.txt", old: "one", new: "two" }), "Changed."]);
+  const [home, real, cwd] = [scratch(), scratch({ "a.txt": "one\n" }), join(scratch(), "link")];
+  symlinkSync(real, cwd, "junction");
+  const { agent, open, prompt, of } = await editor(server, { home });
+  const sessionId = await open(cwd);
+  await prompt(sessionId, "change it");
+  expect(readFileSync(join(real, "a.txt"), "utf8")).toBe("two\n");
+  expect(of("tool_call")[0].locations).toEqual([{ path: join(cwd, "a.txt") }]);
+  expect((await agent.request("session/list", { cwd })).sessions).toMatchObject([{ sessionId, cwd }]);
+  expect((await satyrn(["history"], { home, cwd })).stdout).toContain(sessionId);
+  await satyrn(["undo"], { home, cwd });
+  expect(readFileSync(join(real, "a.txt"), "utf8")).toBe("one\n");
 });

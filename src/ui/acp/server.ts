@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { type AgentContext, agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk";
@@ -68,13 +68,15 @@ export async function serveEditor(open: Open, signal: AbortSignal): Promise<void
       session.replay();
       return { modes: session.modes };
     })
-    .onRequest("session/list", ({ params }) => ({
-      sessions: listConversations(params.cwd ?? undefined).map(({ id, folder, title, updated }) => ({
-        sessionId: id,
-        cwd: folder,
-        title,
-        updatedAt: new Date(updated).toISOString(),
-      })),
+    .onRequest("session/list", ({ params: { cwd } }) => ({
+      sessions: listConversations(cwd && existsSync(cwd) ? realpathSync(cwd) : (cwd ?? undefined)).map(
+        ({ id, folder, title, updated }) => ({
+          sessionId: id,
+          cwd: cwd ?? folder,
+          title,
+          updatedAt: new Date(updated).toISOString(),
+        }),
+      ),
     }))
     .onRequest("session/close", ({ params }) => end(params.sessionId))
     .onRequest("session/set_mode", ({ params: { sessionId, modeId } }) => {

@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import {
   type AgentContext,
   type ContentBlock,
@@ -58,7 +59,8 @@ export class EditorSession {
         return reply?.outcome.outcome === "selected" ? reply.outcome.optionId : undefined;
       },
     });
-    const conversation = await open({ ...opening, person });
+    // The editor knows the files by its own path, which may pass through a link. All that is stored goes by the real one.
+    const conversation = await open({ ...opening, folder: realpathSync(opening.folder), person });
     void conversation.warm();
     return new EditorSession(conversation, updates, client);
   }
@@ -81,7 +83,7 @@ export class EditorSession {
   }
 
   async prompt(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<StopReason> {
-    const text = requestOf(blocks, this.conversation.folder);
+    const text = requestOf(blocks, this.updates.folder);
     if (!text) throw RequestError.invalidParams(undefined, "The prompt is empty.");
     // An editor may send the next prompt as soon as it has cancelled one.
     if (this.turn?.cancel.signal.aborted) await this.turn.ended;

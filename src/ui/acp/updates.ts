@@ -50,7 +50,7 @@ export class Updates {
   private call: { id: string; changes: ToolCallContent[]; output: string; shownAt: number } | undefined;
   private streamed = { text: "", thinking: "" };
 
-  constructor(private readonly folder: string) {}
+  constructor(readonly folder: string) {}
 
   /** The call under way, which an approval is about. */
   get callId(): string | undefined {
