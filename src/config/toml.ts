@@ -41,6 +41,9 @@ export function openToml(path: string): TomlFile {
 function syntaxHint(text: string, line: number): string {
   const written = text.split("\n")[line - 1] ?? "";
   if (text.includes("\0")) return "Save the file as UTF-8.";
+  if (/\r(?!\n)/.test(text)) return "Save the file with LF or CRLF line ends.";
+  if (/[^\S \t\r]/.test(written)) return "That line holds a no-break space, as copied text may. Type it again.";
+  if (written.startsWith("```")) return "Remove the lines of backticks, which are Markdown.";
   if (/[“”‘’]/.test(written)) return 'Use straight quotes (") on that line.';
   if (/"[^"]*\\[^"]*"/.test(written)) return "Put text that holds backslashes in single quotes.";
   if (/^\s*[\w.-]+\s*:/.test(written)) return 'Write it as key = "value".';

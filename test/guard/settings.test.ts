@@ -93,12 +93,20 @@ describe("files as people save them", () => {
     ],
     ['[permissions]\ndeny = ["rm -rf"]', "Write a rule as tool or tool(pattern)"],
     ["\nmodel = qwen", /^settings.toml:2: .* Put text in double quotes.$/],
+    ['model\u00a0= "a"', "no-break space"],
+    ['model = "a"\rmode = "ask"', "LF or CRLF"],
+    ['```toml\nmodel = "a"\n```', "Remove the lines of backticks"],
     ["model = “a”", "Use straight quotes"],
     [Buffer.from('\ufeffmodel = "a"', "utf16le"), "Save the file as UTF-8."],
     ["format = 2\nnew = 1", "Upgrade satyrn."],
   ])("%j names its mistake", (text, message) => {
     writeFileSync(userFile(), text);
     expect(failure(loadSettings)).toMatch(message);
+  });
+
+  test("a choice counts in any case", () => {
+    writeFileSync(userFile(), 'mode = "Ask"\nkv_cache = "Q8_0"');
+    expect(loadSettings()).toMatchObject({ mode: "ask", kv_cache: "q8_0" });
   });
 
   test("a mistake in the environment names the variable", () => {

@@ -2,11 +2,11 @@ import { isAbsolute } from "node:path";
 import * as z from "zod";
 import { readToml } from "../../config/toml.ts";
 
-const text = z.string().trim().min(1, "must not be empty");
+const text = z.string().trim().min(1, "Give some text.");
 const list = z.array(text);
 const inside = text.refine(
   (path) => !isAbsolute(path) && !path.split(/[\\/]/).includes(".."),
-  "must be a path inside the project",
+  "Give a path inside the project.",
 );
 const lineCount = z.number().int().positive().optional();
 
@@ -14,7 +14,10 @@ const pattern = text.transform((source, context) => {
   try {
     return new RegExp(source, "i");
   } catch {
-    context.addIssue({ code: "custom", message: `"${source}" is not a regular expression` });
+    context.addIssue({
+      code: "custom",
+      message: "That is not a regular expression. Put a backslash before a bracket.",
+    });
     return z.NEVER;
   }
 });
@@ -31,11 +34,8 @@ const TESTS = ["**/test_*.py", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/
 
 const schema = z
   .strictObject({
-    format: z.literal(1, "this satyrn reads format 1").optional(),
-    prompt: z
-      .string("is missing: say what the agent is asked")
-      .pipe(text)
-      .transform((prompt) => prompt.replaceAll("\r\n", "\n")),
+    format: z.literal(1).optional(),
+    prompt: text.transform((prompt) => prompt.replaceAll("\r\n", "\n")),
     kind: text.default("task"),
     language: text.optional(),
     steps: z.enum(["one", "several"]).default("one"),
@@ -53,7 +53,7 @@ const schema = z
   })
   .refine((task) => (task.check === undefined) !== (task.expect === undefined), {
     path: ["check"],
-    error: 'give either "check", a command that passes when the work is done, or "expect", for a question',
+    error: 'Give either "check", a command that passes when the work is done, or "expect", for a question.',
   });
 
 export type TaskFile = z.output<typeof schema>;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MODES, PROVIDERS } from "../choices.ts";
-import { core } from "./core.ts";
+import { core, oneOf } from "./core.ts";
 
 /** People write one value without the brackets. */
 const listOf = <Item extends z.ZodType>(item: Item) =>
@@ -10,7 +10,7 @@ const text = z.string().trim().min(1);
 
 const server = {
   model: core.model,
-  provider: z.enum(PROVIDERS).optional(),
+  provider: oneOf(PROVIDERS).optional(),
   base_url: core.base_url,
   context: core.context,
   effort: core.effort,
@@ -25,7 +25,7 @@ const reviewer = z.preprocess(
 const route = z.strictObject({
   ...server,
   agent: text.optional(),
-  mode: z.enum(MODES).optional(),
+  mode: oneOf(MODES).optional(),
   dialect: core.dialect,
   verify: listOf(text),
   timeout: z.number().positive().optional(),

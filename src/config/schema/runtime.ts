@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { oneOf } from "./core.ts";
 
 const mirror = z
   .url({ protocol: /^https?$/ })
@@ -7,16 +8,15 @@ const mirror = z
 
 export const runtime = {
   port: z.int().min(0).max(65535).optional(),
-  kv_cache: z.enum(["f16", "q8_0", "q4_0"]).default("f16"),
+  kv_cache: oneOf(["f16", "q8_0", "q4_0"]).default("f16"),
   mirrors: z.strictObject({ ollama: mirror, node: mirror, registry: mirror, huggingface: mirror }).prefault({}),
   server: z
     .strictObject({
       keep_alive: z
         .string()
-        .regex(/^(-1|\d+[smh])$/, 'give a time such as "30m" or "2h", or "-1" for ever')
+        .regex(/^(-1|\d+[smh])$/, 'Give a time such as "30m" or "2h", or "-1" for ever.')
         .default("30m"),
-
-      draft: z.enum(["off", "ngram-simple", "ngram-mod"]).default("off"),
+      draft: oneOf(["off", "ngram-simple", "ngram-mod"]).default("off"),
       env: z.record(z.string(), z.string()).default({}),
     })
     .prefault({}),
