@@ -8,15 +8,23 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
+/** For a package that names the MIT licence and ships no copy of it. */
+function mitFor(holder) {
+  return readFileSync(join(root, "LICENSE"), "utf8")
+    .trim()
+    .replace(/^Copyright .*/m, `Copyright (c) ${holder}`);
+}
+
 /** The licence text of every package that has code in the bundle. */
 function notices(inputs) {
   const folders = new Set(Object.keys(inputs).map((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]));
   folders.delete(undefined);
   const sections = [...folders].sort().map((folder) => {
-    const { name, version, license } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
+    const { name, version, license, author } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
     const texts = readdirSync(join(root, folder))
       .filter((file) => /^(licen[cs]e|notice|copying)/i.test(file))
       .map((file) => readFileSync(join(root, folder, file), "utf8").trim());
+    if (texts.length === 0 && license === "MIT") texts.push(mitFor(author?.name ?? author ?? `the authors of ${name}`));
     return [`${name} ${version} (${license})`, ...texts].join("\n\n");
   });
   return `${sections.join(`\n\n${"=".repeat(79)}\n\n`)}\n`;
@@ -45,4 +53,3 @@ const { metafile } = await build({
   },
 });
 writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), notices(metafile.inputs));
-writeFileSync(join(dist, ".meta.json"), JSON.stringify(metafile.outputs));

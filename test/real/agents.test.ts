@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { satyrn, scratch } from "../support/cli.ts";
 import { mockServer } from "../support/mock-server.ts";
 import { responsesServer } from "../support/responses-server.ts";
-import { cachedHome } from "./support.ts";
+import { agentHome } from "./support.ts";
 
 const PROMPT = 'Set x to 2 in a.py, "now" --please';
 const COMMAND = "echo 'x = 2' > a.py";
@@ -21,6 +21,7 @@ const SERVERS = {
 };
 
 test.each(Object.keys(SERVERS))("%s does a request in the sandbox, and leaves nothing else behind", async (agent) => {
+  const home = await agentHome(agent);
   const server = await SERVERS[agent]();
   const [cwd, HOME] = [scratch({ "a.py": "x = 1\n" }), scratch()];
   const args = [
@@ -36,8 +37,7 @@ test.each(Object.keys(SERVERS))("%s does a request in the sandbox, and leaves no
     "-p",
     PROMPT,
   ];
-  await satyrn(["setup", "--agent", agent, "--no-model", "--yes"], { home: await cachedHome() });
-  const { stdout, stderr, exitCode } = await satyrn(args, { home: await cachedHome(), cwd, env: { HOME } });
+  const { stdout, stderr, exitCode } = await satyrn(args, { home, cwd, env: { HOME } });
   await server.close();
 
   expect(exitCode, stderr).toBe(0);

@@ -54,8 +54,8 @@ test("a global install works, and an upgrade keeps what it stored", async () => 
   const installed = join(prefix, "lib", "node_modules", "satyrn");
   expect(existsSync(join(installed, ".runtime"))).toBe(false);
   const notices = readFileSync(join(installed, "dist", "THIRD-PARTY-NOTICES.txt"), "utf8");
-  for (const name of ["commander", "undici", "zod"])
-    expect(notices).toMatch(new RegExp(`^${name} \\S+ \\(MIT\\)\n\n.`, "m"));
+  expect(notices).toMatch(/^commander \S+ \(MIT\)$/m);
+  expect(notices.split(/^={79}$/m).filter((notice) => notice.length < 400)).toEqual([]);
 
   await install();
   expect((await person.run(["history", "--all"])).stdout).toContain("Raise it.");

@@ -55,6 +55,12 @@ export async function syntheticHome() {
   return home;
 }
 
+/** The kept .runtime, with another agent installed. */
+export async function agentHome(agent) {
+  await setUpCache("--no-model", "--agent", agent);
+  return CACHE;
+}
+
 /** The kept .runtime, with the real model as its default. Its server stops after the test file. */
 export async function realModelHome() {
   homes.push(CACHE);
