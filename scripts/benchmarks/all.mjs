@@ -14,6 +14,7 @@ const BENCHMARKS = [
   ["guard", "The guard and the sandbox"],
   ["recovery", "Recovery of tool calls"],
   ["runs", "Runs, the board and the dashboard"],
+  ["index-scale", "The index"],
   ["install", "Installing and verifying", "300"],
 ];
 
