@@ -56,7 +56,7 @@ export function openLanguageServers({ settings, files, guard, person, progress }
 
   async function using<T>(slot: Slot, work: (server: LanguageServer) => Promise<T>): Promise<T> {
     const [{ LanguageServer }, { ServerLost }] = await Promise.all([import("./server.ts"), import("./client.ts")]);
-    slot.server ??= new LanguageServer(slot.entry, slot.argv ?? [], files, settings);
+    slot.server ??= new LanguageServer(slot.entry, slot.argv ?? [], files, guard, settings);
     try {
       return await work(slot.server);
     } catch (error) {

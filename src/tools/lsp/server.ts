@@ -3,11 +3,12 @@ import type { LanguageEntry } from "../../config/language-servers.ts";
 import type { Settings } from "../../config/settings.ts";
 import { realPath } from "../../guard/paths.ts";
 import { openSandbox, type Sandbox } from "../../guard/sandbox.ts";
+import type { Guard } from "../../guard/types.ts";
 import { type ProjectFiles, statOf } from "../../workspace/files.ts";
 import { listFiles } from "../../workspace/search.ts";
 import { ServerProcess } from "../server-process.ts";
 import { LanguageClient } from "./client.ts";
-import { type Diagnostic, FILE_EVENT, uriOf } from "./protocol.ts";
+import { type Diagnostic, FILE_EVENT, pathOf, uriOf } from "./protocol.ts";
 
 const MOST_OPEN = 30;
 /** Files that tell a server how the project is built. */
@@ -23,6 +24,7 @@ export class LanguageServer {
     private readonly entry: LanguageEntry,
     private readonly argv: readonly string[],
     private readonly files: ProjectFiles,
+    private readonly guard: Guard,
     { sandbox, permissions }: Settings,
   ) {
     const enabled = sandbox.enabled && entry.sandbox !== false;
@@ -46,13 +48,17 @@ export class LanguageServer {
     return client;
   }
 
+  private serves(path: string): boolean {
+    return this.entry.extensions.includes(extname(path).toLowerCase());
+  }
+
   /** The client, once the server knows of all that commands and the person have changed. */
   async current(signal: AbortSignal, except?: string): Promise<LanguageClient> {
     const client = this.client ?? (await this.start(signal));
     const { folder } = this.files;
     const stamps = new Map<string, string>();
     for (const name of await listFiles(folder, { signal })) {
-      const isWatched = this.entry.extensions.includes(extname(name).toLowerCase()) || PROJECT_FILE.test(name);
+      const isWatched = this.serves(name) || PROJECT_FILE.test(name);
       const stats = isWatched ? statOf(join(folder, name)) : undefined;
       if (stats) stamps.set(join(folder, name), `${stats.mtimeMs} ${stats.size}`);
     }
@@ -65,6 +71,12 @@ export class LanguageServer {
         type: FILE_EVENT[!old.has(path) ? "created" : stamps.has(path) ? "changed" : "deleted"],
       }));
     if (changes.length > 0) client.notify("workspace/didChangeWatchedFiles", { changes });
+    // A server that watches the disk by itself ignores that, and notices a change only a second or two later.
+    for (const path of changes.slice(0, MOST_OPEN / 2).map(({ uri }) => pathOf(uri))) {
+      if (path === except || !this.serves(path)) continue;
+      const { verdict } = await this.guard.judge("read", [{ kind: "read", path }]);
+      if (verdict === "allow") client.show(path, textAt(this.files, path));
+    }
     for (const [age, path] of client.openPaths.reverse().entries())
       if (path !== except) client.show(path, age < MOST_OPEN ? textAt(this.files, path) : undefined);
     return client;
