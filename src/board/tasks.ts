@@ -1,7 +1,7 @@
 // Adding, editing and reading tasks, for the commands and the dashboard alike.
 import { SatyrnError, UsageError } from "../base/errors.ts";
 import type { RunStore } from "../runs/store.ts";
-import type { BoardStore, Brief, Task } from "./store.ts";
+import type { BoardStore, Brief, Entry, Task } from "./store.ts";
 import { onward, type Workflow } from "./workflow.ts";
 
 /** What a task is waiting for. A story is a task with children, and waits for them. */
@@ -58,14 +58,20 @@ export function describeStanding({ standing, children }: Card): string {
   return standing === "waiting" ? "waits for you" : standing;
 }
 
+/** What a passing command printed would bury the rest of a ledger. */
+export const isRoutine = ({ kind, actor }: Entry) => kind === "approved" && actor === "command";
+
 export type TaskReport = ReturnType<typeof reportOfTask>;
 
 export function reportOfTask(board: BoardStore, runs: RunStore, task: Task, workflow: Workflow) {
   const cards = cardsOf(board, runs, task.project, workflow, { archived: true });
   const ledger = board.ledger(task.id);
   const ids = new Set(ledger.flatMap(({ run }) => run ?? []));
+  const isOnOffer = !task.held && task.result !== null && runs.find(task.result)?.status === "passed";
   return {
     ...(cards.find(({ id }) => id === task.id) as Card),
+    /** The command that brings its result into the person's branch. */
+    apply: isOnOffer ? `satyrn runs apply ${task.result}` : null,
     parts: cards.filter(({ parent, archived }) => parent === task.id && !archived),
     runs: [...ids].flatMap((id) => runs.find(id) ?? []),
     ledger,

@@ -3,6 +3,7 @@
 import { SatyrnError } from "../base/errors.ts";
 import { salvage } from "../runs/checkouts.ts";
 import { requireSandbox } from "../runs/judge.ts";
+import { discardRun } from "../runs/results.ts";
 import { carryOut } from "../runs/run.ts";
 import { newRunId } from "../runs/store.ts";
 import type { Order, Run } from "../runs/types.ts";
@@ -57,6 +58,9 @@ async function doWork(task: Task, desk: Desk): Promise<Task> {
   const attempts = runs.attempts(run.id).filter(({ outcome }) => outcome !== "interrupted");
   const entry = { kind: "run", actor: "worker", run: run.id } as const;
   if (attempts.at(-1)?.outcome === "passed") {
+    // The new branch holds the work that was sent back. git keeps one that the person has checked out.
+    const earlier = run.start && task.result && task.result !== run.id ? runs.find(task.result) : undefined;
+    if (earlier?.status === "passed") await discardRun(runs, earlier.id).catch(() => undefined);
     return board.record(
       task.id,
       { result: run.id },

@@ -2,7 +2,7 @@
 import kleur from "kleur";
 import { formatSeconds, plural, printable } from "../base/text.ts";
 import type { Entry } from "../board/store.ts";
-import { type Card, describeStanding, type TaskReport } from "../board/tasks.ts";
+import { type Card, describeStanding, isRoutine, type TaskReport } from "../board/tasks.ts";
 import type { Report } from "../runs/results.ts";
 import { ENOUGH, type Estimate, type RouteStats } from "../runs/stats.ts";
 import type { ListedRun } from "../runs/store.ts";
@@ -107,7 +107,9 @@ export function tasksTable(cards: readonly Card[]): string {
   return table(["task", "status", "standing", "priority", "title", "branch"], rows);
 }
 
-function entryText({ time, actor, text, notes }: Entry): string {
+function entryText(entry: Entry): string {
+  const { time, actor, text } = entry;
+  const notes = isRoutine(entry) ? "" : entry.notes;
   return joined([`  ${kleur.dim(localTime(time))}  ${actor.padEnd(8)}  ${oneLine(text)}`, indented(notes, 6)]);
 }
 
@@ -127,6 +129,7 @@ export function taskText(task: TaskReport): string {
         `${kleur.bold(`Task ${task.id}`)}: ${oneLine(task.title)}`,
         oneLine(joined(facts, ", ")),
         task.branch && `Branch: ${task.branch}`,
+        task.apply && `Take it with: ${task.apply}`,
       ]),
       printable(task.description),
       section(

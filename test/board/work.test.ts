@@ -41,6 +41,7 @@ describe.skipIf(!hasSqlite)("the board", () => {
     const { tasks, exitCode } = await json("task", "work");
     expect([exitCode, tasks]).toMatchObject([1, [{ status: "check", held: true, rejections: 2 }]]);
     expect(git("diff", "--name-only", "main", tasks[0].branch)).toBe("a.txt\nb.txt");
+    expect(git("branch", "--list", "satyrn/*").trim()).toBe(tasks[0].branch);
     expect((await run("task", "set", "1", "done")).stderr).toContain("stays in check");
     expect(await json("task", "set", "1", "doing", "--note", "Try again")).toMatchObject({ held: false, run: null });
   });

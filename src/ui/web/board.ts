@@ -3,7 +3,7 @@ import { html } from "hono/html";
 import { messageOf, SatyrnError } from "../../base/errors.ts";
 import { plural, printable } from "../../base/text.ts";
 import type { Entry } from "../../board/store.ts";
-import { type Card, cardsOf, describeStanding, reportOfTask } from "../../board/tasks.ts";
+import { type Card, cardsOf, describeStanding, isRoutine, reportOfTask } from "../../board/tasks.ts";
 import { loadWorkflow, ownWorkflow, type Workflow } from "../../board/workflow.ts";
 import { isTrusted } from "../../config/trust.ts";
 import { reportOf } from "../../runs/results.ts";
@@ -82,7 +82,9 @@ export async function boardPage(view: View, wanted: string | undefined): Promise
   return { title: nameOf(project), section: "Board", body };
 }
 
-function entry({ time, kind, actor, text, notes, run }: Entry, { link }: View): Html {
+function entry(one: Entry, { link }: View): Html {
+  const { time, kind, actor, text, run } = one;
+  const notes = isRoutine(one) ? "" : one.notes;
   const said = run ? html`<a href="${link(`/runs/${run}`)}">${printable(text)}</a>` : printable(text);
   return html`<li class="${toneOf(kind)}"><div><span>${said}</span><small>${actor} · <time datetime="${time}">${localTime(time)}</time></small></div>${block(notes)}</li>`;
 }
@@ -104,6 +106,7 @@ export async function taskPage(view: View, id: number): Promise<Page> {
       Rejections: task.rejections,
       Verifiers: task.verify.length > 0 && task.verify.map((command) => html`<code>${printable(command)}</code> `),
       Branch: task.branch && html`<code>${task.branch}</code>`,
+      "To take it": task.apply && html`<code>${task.apply}</code>`,
     })}
     ${task.description && html`<p class="prose">${printable(task.description)}</p>`}
     ${task.criteria.length > 0 && html`<h2 class="minor">Acceptance criteria</h2>${items(task.criteria)}`}</div>

@@ -48,5 +48,5 @@ export async function drawWorkflow(workflow: Workflow): Promise<Html> {
     drawn.set(key, svg.replace(/<title>.*?<\/title>/g, ""));
   }
   const words = edges.map((edge) => [`${edge.from} to ${edge.to}`, ...gatesOf(edge)].join(", gate: ")).join(". ");
-  return html`<div class="panel flow" role="img" aria-label="The workflow. ${words}">${raw(drawn.get(key))}</div>`;
+  return html`<div class="panel flow" tabindex="0" role="img" aria-label="The workflow. ${words}">${raw(drawn.get(key))}</div>`;
 }
