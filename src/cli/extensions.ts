@@ -6,6 +6,7 @@ import { loadSettings, projectFiles, type Settings } from "../config/settings.ts
 import { ownSkills, PROJECT_SKILLS, projectSkillFolders, skillFilesIn } from "../config/skill-folders.ts";
 import { isTrusted } from "../config/trust.ts";
 import type { Guard } from "../guard/types.ts";
+import type { ModelInfo } from "../model/types.ts";
 import { indexedRoot } from "../tools/index/place.ts";
 import { openLanguageServers } from "../tools/lsp/extension.ts";
 import { openMemory } from "../tools/memory.ts";
@@ -17,6 +18,7 @@ export interface Surroundings {
   trusted: boolean;
   /** The model's window, in tokens. */
   window: number;
+  dialect: ModelInfo["dialect"];
   /** The extensions are only to be described, so no server is started. */
   dry?: boolean;
   /** The MCP servers that an editor passes. */

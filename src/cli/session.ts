@@ -86,6 +86,7 @@ export async function openSession(options: SessionOptions): Promise<Conversation
     settings,
     trusted,
     window: model.info.context,
+    dialect: model.info.dialect,
     editorServers,
     guard,
     files,

@@ -36,6 +36,7 @@ async function promptFor(settings: Settings, folder: string, trusted: boolean) {
     settings,
     trusted,
     window: facts.context,
+    dialect: facts.dialect,
     guard,
     files,
     progress,

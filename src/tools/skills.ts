@@ -11,6 +11,7 @@ import { ownSkills } from "../config/skill-folders.ts";
 import { realPath } from "../guard/paths.ts";
 import { isSecretPath } from "../guard/secrets.ts";
 import type { Guard } from "../guard/types.ts";
+import { isCoreAlias } from "../model/recovery/aliases.ts";
 import { type ProjectFiles, statOf } from "../workspace/files.ts";
 import { linesOf, page } from "../workspace/read.ts";
 
@@ -36,6 +37,7 @@ export interface SkillOptions {
   files: ProjectFiles;
   guard: Guard;
   window: number;
+  dialect: string;
   progress: Progress;
 }
 
@@ -109,8 +111,12 @@ export async function openSkills(options: SkillOptions): Promise<Extension> {
     ].join("\n");
   }
 
+  // Told of a tool, a small model answers everything in JSON. So in the text dialect it reads the file instead.
+  const byTool = options.dialect === "native";
+  const labelOf = ({ name, path }: Skill) => (byTool ? name : files.relative(path));
+
   const tool: Tool = {
-    listed: true,
+    listed: byTool,
     spec: {
       name: "skill",
       description: "Load a skill before a task that it covers.",
@@ -135,22 +141,29 @@ export async function openSkills(options: SkillOptions): Promise<Extension> {
     },
   };
 
+  /** Models also call a skill as if it were a tool. */
+  const asTool = ({ name }: Skill): Tool => ({
+    listed: false,
+    spec: { name: `skill__${name}`, description: "", parameters: { type: "object" } },
+    forward: () => ({ name: "skill", arguments: { name } }),
+    prepare: (_, context) => tool.prepare({ name }, context),
+  });
+
   const list = (most: number) =>
-    offered.map(({ name, description }) => `- ${name}: ${clipped(description, most)}`).join("\n");
+    offered.map((skill) => `- ${labelOf(skill)}: ${clipped(skill.description, most)}`).join("\n");
   const budget = window * SHARE.list;
-  const names = page(
-    offered.map(({ name }) => name),
-    1,
-    budget,
-  ).text.replaceAll("\n", ", ");
+  const names = page(offered.map(labelOf), 1, budget).text.replaceAll("\n", ", ");
   const shown = skills.map(
     ({ name, description, path }) =>
       `- ${codeSpan(`$${name}`)} ${clipped(description, 160)} (${codeSpan(files.relative(path))})`,
   );
 
   return {
-    tools: offered.length > 0 ? [tool] : [],
-    context: offered.length > 0 ? `Skills:\n${fullest(budget, [list(240), list(120), list(60), names])}` : undefined,
+    tools: offered.length > 0 ? [tool, ...offered.filter(({ name }) => !isCoreAlias(name)).map(asTool)] : [],
+    context:
+      offered.length > 0
+        ? `Skills${byTool ? "" : ", to read before a task that they cover"}:\n${fullest(budget, [list(240), list(120), list(60), names])}`
+        : undefined,
     commands: [
       {
         name: "skills",

@@ -40,7 +40,7 @@ test("many tools are a short list and a schema on demand, under a prefix that ne
       call("mcp", { tool: "add", arguments: { a: 1 } }),
       call("mcp", { tool: "filler 19" }),
       call("mcp", { tool: "odd" }),
-      call("mcp__u__odd_name", {}),
+      call("odd_name", {}),
       call("mcp__u__grow", {}),
       call("mcp__u__late", {}),
     ],
@@ -53,7 +53,7 @@ test("many tools are a short list and a schema on demand, under a prefix that ne
   expect(results[4]).toBe("mcp__u__odd_name: The odd.name tool.");
   expect(results.slice(5)).toEqual(["odd ran", "grown", "late ran"]);
   expect(namesIn(asked[0]).filter((name) => name.startsWith("mcp"))).toEqual(["mcp"]);
-  expect(sentIn(asked[0])).toMatch(/mcp__u__.*add.*filler_19/s);
+  expect(sentIn(asked[0])).toMatch(/From u: mcp__u__add\(a,b\).* filler_19\(x\)/);
   expect(new Set(asked.map(prefixOf)).size).toBe(1);
 });
 

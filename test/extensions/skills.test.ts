@@ -24,6 +24,7 @@ test("the model sees a line for each skill and loads one, and $name attaches one
       call("skill", { name: "deploy" }),
       call("skill", { name: "mine" }),
       call("read", { path: join(home, "skills/mine/notes.md") }),
+      call("review", { what: "all" }),
     ],
     { files, home, args: ["--trust"], prompt: "Do $deploy, with $HOME and US$review." },
   );
@@ -34,6 +35,7 @@ test("the model sees a line for each skill and loads one, and $name attaches one
   expect(results[1]).toContain('There is no skill "deploy"');
   expect(results[2]).toContain(join(home, "skills/mine"));
   expect(results[3]).toContain("My notes.");
+  expect(results[4]).toBe("Follow the skill review:\nLook twice.");
   const { prompt } = JSON.parse((await satyrn(["config", "show", "--json"], { home })).stdout);
   expect(prompt.tools.map(({ name }) => name)).toEqual(asked[0].tools.map((tool) => tool.function.name));
 });
@@ -47,6 +49,21 @@ test("an untrusted project's skills add nothing, and a link brings in nothing fr
   symlinkSync(join(scratch({ diary: "Dear diary" }), "diary"), join(cwd, ".agents/skills/leak/SKILL.md"));
   const linked = await request([], { cwd, args: ["--trust"], prompt: "$leak" });
   expect([sentIn(linked.asked[0]).includes("Dear diary"), linked.stderr.includes("left out")]).toEqual([false, true]);
+});
+
+test("in the text dialect the system text stays as it was, and a skill is a file to read", async () => {
+  const args = ["--trust", "--dialect", "text", "--mode", "ask"];
+  const home = homeWith({}, { "skills/mine/SKILL.md": skill("description: Mine", "My way.") });
+  const path = join(home, "skills/mine/SKILL.md");
+  const [bare, { asked, results }] = await Promise.all([
+    request([], { args }),
+    request([`\`\`\`sh\ncat ${path}\n\`\`\``], { args, home }),
+  ]);
+  expect(asked[0].messages[0]).toEqual(bare.asked[0].messages[0]);
+  expect([sentIn(asked[0]).includes(`- ${path}: Mine`), results[0]]).toEqual([
+    true,
+    expect.stringContaining("My way."),
+  ]);
 });
 
 test("many or long skills keep to their share of the window", async () => {

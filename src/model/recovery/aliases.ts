@@ -39,6 +39,7 @@ const PARAMETER_ALIASES = table({
 const NAMESPACE = /^(?:(?:functions?|tools?|assistant|default_api|api|container|repo_browser|commentary)[./:]+)+/i;
 
 export const isCore = (tool: ToolSpec) => TOOL_ALIASES.has(tool.name);
+export const isCoreAlias = (name: string) => [...TOOL_ALIASES.values()].flat().includes(plain(name));
 
 /** A name without the control tokens, namespace and call number that stick to it. */
 export function bareName(name: string): string {

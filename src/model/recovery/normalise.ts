@@ -9,6 +9,7 @@ import { isPatch, type Step } from "./patch.ts";
 import { Refusal } from "./refusal.ts";
 
 const PLACEHOLDER = /^(?:<[\w -]+>|\.{3}|…|)$/;
+const MOST_NAMED = 20;
 
 export function describeFault(fault: Fault): string {
   return fault === CUT_OFF
@@ -133,7 +134,9 @@ function unstuck(call: RawCall, tools: readonly ToolSpec[]): RawCall {
 function offered(name: string, tools: readonly ToolSpec[]): ToolSpec {
   const tool = findTool(name, tools);
   if (tool) return tool;
-  const names = tools.map((one) => one.name).join(", ");
+  // Servers and skills can bring hundreds.
+  const own = tools.filter((one) => tools.length <= MOST_NAMED || !one.name.includes("__"));
+  const names = own.map((one) => one.name).join(", ");
   throw new Refusal(`There is no tool "${bareName(name).slice(0, 60)}". The tools are: ${names}.`);
 }
 

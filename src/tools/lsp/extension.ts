@@ -23,6 +23,7 @@ export interface LanguageOptions {
   files: ProjectFiles;
   guard: Guard;
   person?: Person;
+  dialect: string;
   progress: Progress;
 }
 
@@ -37,7 +38,7 @@ interface Slot {
 }
 
 /** Language servers, each started when it is first needed. Until then nothing of them is loaded. */
-export function openLanguageServers({ settings, files, guard, person, progress }: LanguageOptions): Extension {
+export function openLanguageServers({ settings, files, guard, person, progress, dialect }: LanguageOptions): Extension {
   const slots: Slot[] = languageEntries(settings).map((entry) => ({ entry, failures: 0 }));
   /** The text of each file before changes that have not been checked. */
   const unchecked = new Map<string, string | undefined>();
@@ -108,9 +109,9 @@ export function openLanguageServers({ settings, files, guard, person, progress }
   }
 
   const text = { type: "string" };
-  const rules = [...settings.permissions.allow, ...rememberedRules(files.folder)];
+  const rules = dialect === "native" ? [...settings.permissions.allow, ...rememberedRules(files.folder)] : [];
   const tool: Tool = {
-    // A server that merely lies on the PATH costs no token.
+    // A server that merely lies on the PATH costs no token. A small model that is told of a tool makes worse edits.
     listed: slots.some(({ entry }) => entry.isConfigured) || rules.some((rule) => /^\s*lsp\b/i.test(rule)),
     spec: {
       name: "lsp",

@@ -15,7 +15,7 @@ export interface Offered {
 }
 
 /** Two underscores in a server's name would bring its tools under another server's rules. */
-export function prefixOf({ name }: Pick<McpServer, "name">): string {
+function prefixOf({ name }: Pick<McpServer, "name">): string {
   return `mcp__${
     name
       .replace(/[^A-Za-z\d-]+/g, "_")
@@ -43,19 +43,28 @@ export function summaryOf({ spec }: Offered): string {
   return clipped(spec.description.trim().split(/(?<=\.)\s|\n/)[0] ?? "", 100);
 }
 
-/** A line for each server, with its tools' required arguments, their names alone, or only their number. */
+/**
+ * A line for each server, with its tools' required arguments, their names alone, or only their number. A name goes
+ * without its server where it cannot be mistaken: satyrn's own tools are named by one word.
+ */
 export function shortList(catalog: readonly Offered[], budget: number): string {
   const servers = [...new Set(catalog.map(({ server }) => server))];
+  const uses = new Map<string, number>();
+  for (const name of catalog.map(shortName)) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const nameOf = (tool: Offered) =>
+    uses.get(shortName(tool)) === 1 && /[A-Z_-]/.test(shortName(tool)) ? shortName(tool) : tool.spec.name;
+  const signature = (tool: Offered) => `${nameOf(tool)}(${clipped(tool.spec.parameters.required?.join() ?? "", 80)})`;
+  const names = (tools: Offered[]) => tools.map(nameOf).join(" ");
   const lines = (say: (tools: Offered[]) => string) =>
-    servers.map((server) => `${prefixOf(server)}: ${say(catalog.filter((tool) => tool.server === server))}`).join("\n");
-  const signature = (tool: Offered) =>
-    `${shortName(tool)}(${clipped(tool.spec.parameters.required?.join() ?? "", 80)})`;
-  const share = budget / servers.length;
-  const names = (tools: Offered[]) => tools.map(shortName).join(" ");
+    servers
+      .map((server) => `From ${clipped(server.name, 32)}: ${say(catalog.filter((tool) => tool.server === server))}`)
+      .join("\n");
   return fullest(budget, [
     lines((tools) => tools.map(signature).join(" ")),
     lines(names),
-    lines((tools) => fullest(share, [names(tools), `${plural(tools.length, "tool")}; search them by a word`])),
+    lines((tools) =>
+      fullest(budget / servers.length, [names(tools), `${plural(tools.length, "tool")}; search by a word`]),
+    ),
   ]);
 }
 

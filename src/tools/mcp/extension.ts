@@ -64,9 +64,7 @@ class McpExtension implements Extension {
 
   private get shortList(): string {
     const unlisted = this.catalog.filter(({ spec }) => !this.listed.has(spec.name));
-    return unlisted.length > 0
-      ? `MCP tools, each named with its line's prefix:\n${shortList(unlisted, this.budget)}`
-      : "";
+    return unlisted.length > 0 ? `MCP tools:\n${shortList(unlisted, this.budget)}` : "";
   }
 
   get context(): string {
