@@ -35,6 +35,7 @@ export interface LaunchOptions {
 export interface Launch {
   argv: string[];
   env: NodeJS.ProcessEnv;
+  input?: string;
   answer(stdout: string): Answer;
   /** Call it once the process has ended. */
   close(): Promise<void>;
@@ -105,6 +106,7 @@ export async function prepareLaunch(launcher: Launcher, options: LaunchOptions):
   return {
     argv: confined ? await sandbox.wrap(command.argv, folder, confinement) : command.argv,
     env: childEnv({ PWD: folder, ...command.env }),
+    input: command.input,
     answer: (stdout) => launcher.answer(stdout, job),
     async close() {
       await sandbox.close();

@@ -74,8 +74,7 @@ function requestArguments({ request, folder, extra }: Job): string[] {
   const attached = request.named.filter((path) => !request.followUp && existsSync(join(folder, path)));
   const files = attached.map((path) => `--file=${path}`);
   const carryOn = request.followUp ? ["--continue"] : [];
-  // It joins its arguments with spaces, and would put one that holds a space in quotes.
-  return ["run", "--format", "json", "--auto", ...carryOn, ...files, ...extra, "--", ...request.prompt.split(" ")];
+  return ["run", "--format", "json", "--auto", ...carryOn, ...files, ...extra];
 }
 
 export const opencode: Launcher = {
@@ -88,6 +87,8 @@ export const opencode: Launcher = {
     ]);
     return {
       argv: [join(installed, "node_modules/opencode-ai/bin/opencode.exe"), ...requestArguments(job)],
+      // As an argument, a request with a space would be put in quotes, and a word that is a number would crash it.
+      input: job.request?.prompt,
       env: {
         ...Object.fromEntries([...folders, ...SWITCHES.map((name) => [`OPENCODE_${name}`, "1"])]),
         OPENCODE_CONFIG: writeSetting(job, "opencode.json", configuration(job)),

@@ -38,6 +38,8 @@ export interface Job {
 export interface Command {
   argv: string[];
   env: Record<string, string>;
+  /** Its standard input, in an unattended run. */
+  input?: string;
   /** Folders outside the project that the program is made of. */
   readable?: string[];
 }

@@ -68,7 +68,9 @@ async function runAgent(launch: Launch, options: AttemptOptions, onLine?: (line:
     cwd: options.folder,
     env: { ...launch.env, ...options.env },
     signal: options.signal,
+    stdin: "pipe",
   });
+  child.stdin.end(launch.input);
   const output = Promise.all([collect(child.stdout, onLine), collect(child.stderr)]);
   let timedOut = false;
   const limit = options.seconds ?? Number.POSITIVE_INFINITY;
