@@ -5,7 +5,7 @@ import type { Artifact } from "./download.ts";
 import { hashFile } from "./hash.ts";
 import type { Job } from "./job.ts";
 
-export const RECEIPT = "satyrn-receipt.json";
+const RECEIPT = "satyrn-receipt.json";
 
 /** Where an installed folder came from: an archive, or a conda package. */
 export type Origin = { artifact: Artifact; strip?: number } | { conda: string };

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { DIALECTS, EFFORTS, MODES, PROVIDERS, parseTokens } from "../choices.ts";
 
-export const windowSize = z.preprocess(
+const windowSize = z.preprocess(
   (value) => (typeof value === "string" ? (parseTokens(value) ?? value) : value),
   z.int().min(512),
 );

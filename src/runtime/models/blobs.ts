@@ -9,7 +9,7 @@ import { blobPath, hasBlob, storePath } from "./store.ts";
 export type RemoteBlob = Artifact & { bytes: number };
 
 /** What is still to be written of these blobs, counting what an interrupted download left. */
-export function missingBytes(blobs: readonly { sha256: string; bytes: number }[]): number {
+function missingBytes(blobs: readonly { sha256: string; bytes: number }[]): number {
   const absent = blobs.filter((blob) => !hasBlob(blob));
   const begun = absent.map((blob) => statSync(`${blobPath(blob.sha256)}.part`, { throwIfNoEntry: false })?.size ?? 0);
   return totalBytes(absent) - begun.reduce((total, size) => total + size, 0);

@@ -31,7 +31,7 @@ export function nameOfFile(source: string): string {
   );
 }
 
-export function remoteUrl(source: string): string {
+function remoteUrl(source: string): string {
   const [, repository, path] = HUGGING_FACE_FILE.exec(source) ?? [];
   return `${huggingFaceRoot()}/${repository}/resolve/${path}`;
 }
