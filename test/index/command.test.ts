@@ -115,6 +115,15 @@ test("ignored, secret, forbidden and generated text is neither stored nor sent",
   expect(sent().join() + readFileSync(path, "latin1")).not.toContain("hush");
 });
 
+test("a search leaves a large change to the next build, and says so", async () => {
+  const { build, json, cwd } = await setUp();
+  await build();
+  for (let at = 0; at < 33; at++) writeFileSync(join(cwd, `${at}.txt`), "zebra");
+  const { hits, warning } = await json(["search", "zebra"]);
+  expect(hits).toContainEqual(expect.objectContaining({ text: "zebra", foundBy: ["words"] }));
+  expect(warning).toContain("33 passages can be found only by words");
+});
+
 test("a rule that is added later holds at the next search", async () => {
   const { build, home, paths } = await setUp();
   await build();

@@ -56,15 +56,15 @@ export async function reopenEmbedder({ source, identity }: StoredEmbedder, job: 
   throw new SatyrnError(`${source.model} has changed since the index was built.`, "Run: satyrn index build");
 }
 
-/** Gives vectors to the passages that lack one, or to the newest `most` of them. Each batch is kept as it comes. */
+/** Gives vectors to the passages that lack one, unless there are more than `most`. Each batch is kept as it comes. */
 export async function embedMissing(
   store: Store,
   embedder: Embedder,
   { progress = silent, signal }: Job,
-  most?: number,
+  most = Infinity,
 ) {
   const missing = store.unembedded();
-  const chosen = missing.slice(0, most);
+  const chosen = missing.length > most ? [] : missing;
   const bar = progress.bytes("Embedding", totalBytes(chosen));
   try {
     for (let at = 0, done = 0; at < chosen.length; at += BATCH) {

@@ -126,10 +126,10 @@ export class Store {
     database.transaction(work).immediate();
   }
 
-  /** The passages that have no vector, the newest first. */
+  /** The passages that have no vector. */
   unembedded(): { id: number; bytes: number }[] {
     const sql = `SELECT id, octet_length(text) AS bytes FROM chunks
-      WHERE id IN (SELECT id FROM chunks WHERE ${UNEMBEDDED}) ORDER BY id DESC`;
+      WHERE id IN (SELECT id FROM chunks WHERE ${UNEMBEDDED})`;
     return this.database.prepare<[], { id: number; bytes: number }>(sql).all();
   }
 
