@@ -30,6 +30,15 @@ function notices(inputs) {
   return `${sections.join(`\n\n${"=".repeat(79)}\n\n`)}\n`;
 }
 
+/** Other libraries import zod whole, and every command would then load its messages in every language. */
+const englishZod = {
+  name: "english-zod",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
+
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 const { metafile } = await build({
@@ -45,6 +54,7 @@ const { metafile } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   metafile: true,
+  plugins: [englishZod],
   logLevel: "warning",
   // These hold native code or WebAssembly files, and are installed beside the bundle.
   external: [...Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }), "koffi"],
