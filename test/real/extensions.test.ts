@@ -70,7 +70,7 @@ test("the everything server works over streamable HTTP", async () => {
   await once(probe.close(), "close");
   const server = execa(join(bin, "mcp-server-everything"), ["streamableHttp"], {
     env: { ...env, PORT: `${port}` },
- extendEnv: false,
+    extendEnv: false,
     reject: false,
   });
   onTestFinished(() => void server.kill());
