@@ -78,6 +78,8 @@ const rows = [
 ];
 
 const program = start(CODE);
+// Until the terminal is in raw mode, it would turn Enter into a new line.
+await program.msUntil("% of");
 program.child.write("hello\r");
 await program.msUntil("Done in");
 await sleep(1000);
