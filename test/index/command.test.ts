@@ -226,7 +226,7 @@ test.each([
   ["native", { calls: [call] }],
   ["text", JSON.stringify(call)],
 ])("in the %s dialect the agent has the tool only once there is an index", async (dialect, reply) => {
-  const { server, run, build } = await setUp(PROJECT, { replies: ["None.", reply, "Found."] });
+  const { server, run, build } = await setUp(PROJECT, { replies: ["None.", reply, reply, "Found."] });
   const ask = () =>
     run(["code", "-p", "What makes invoices?", "--json", "--base-url", server.url, "-m", "any", "--dialect", dialect]);
   await ask();
@@ -236,4 +236,5 @@ test.each([
   expect(JSON.stringify(server.requests[1])).toContain("Find code by what it does");
   expect(events.at(-1)).toMatchObject({ reason: "done", text: "Found." });
   expect(server.requests[2].messages.at(-1).content).toContain("src/money.py:1-2 send_bill\ndef send_bill(customer):");
+  expect(server.requests[3].messages.at(-1).content).toContain("src/money.py:1-2 send_bill (shown above)");
 });

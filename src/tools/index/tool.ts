@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Extension, Tool } from "../../agent/tool.ts";
+import type { CallContext, Extension, Tool } from "../../agent/tool.ts";
 import { SatyrnError } from "../../base/errors.ts";
 import { isInside } from "../../base/files.ts";
 import { estimateTokens } from "../../base/text.ts";
@@ -13,10 +13,11 @@ const MOST_HITS = 6;
 /** The rest are only named: a passage takes a laptop ten seconds to read. */
 const MOST_QUOTED = 2;
 
-function describe(hits: readonly Passage[], budget: number): string {
+function describe(hits: readonly Passage[], budget: number, context: CallContext): string {
   const places = hits.map(({ path, start, end, title }) => `${path}:${start}-${end} ${title}`.trim());
   let left = budget - estimateTokens(places.join("\n"));
   const quoted = hits.slice(0, MOST_QUOTED).map(({ text }) => {
+    if (context.hasShown(text.split("\n"))) return " (shown above)";
     left -= estimateTokens(text);
     return left > 0 ? `\n${text}\n` : "";
   });
@@ -31,7 +32,7 @@ function searchTool(root: string, files: ProjectFiles, guard: Guard): Tool {
       description: "Find code by what it does, in plain words.",
     },
     listed: true,
-    prepare(args) {
+    prepare(args, context) {
       const text = String(args.query);
       const path = files.resolve(String(args.path ?? ""));
       return {
@@ -53,7 +54,7 @@ function searchTool(root: string, files: ProjectFiles, guard: Guard): Tool {
 
             if (verdict === "allow") shown.push({ ...hit, path: real.relative(file) });
           }
-          return { content: describe(shown, budget).trim() || "No matches." };
+          return { content: describe(shown, budget, context).trim() || "No matches." };
         },
       };
     },
