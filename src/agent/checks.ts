@@ -1,3 +1,4 @@
+import { capText } from "../workspace/output.ts";
 import { testCommand } from "../workspace/project-tests.ts";
 import { namesIn } from "../workspace/source/words.ts";
 import type { Parts } from "./parts.ts";
@@ -92,7 +93,8 @@ export class Checks {
       async () => {
         const onOutput = (text: string) => emit({ type: "tool_output", text });
         const result = await commands.run(command, {
-          ...options,
+          signal: this.signal,
+          budget: options.budget * 10,
           sandboxed,
           readOnly,
           onOutput,
@@ -102,7 +104,7 @@ export class Checks {
           summary: command,
           exitCode: result.exitCode,
           failed: result.exitCode !== 0,
-          content: essence(result.text, this.parts.files.folder) || "(no output)",
+          content: capText(essence(result.text, this.parts.files.folder), options.budget) || "(no output)",
         };
       },
     );
@@ -118,9 +120,12 @@ export class Checks {
 
 /** Lines of a test run that say nothing about the fault: rules, tallies, and frames outside the project. */
 const CHAFF =
-  /^\s*([-=_~^]{3,}.*|[.FEs]*|\.\.\.|---|Ran \d+ tests? in .*|FAILED \(.*|Traceback \(most.*|TAP version.*|ok \d+ .*|✔.*|# (Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration_ms).*|ℹ .*|1\.\.\d+|(duration_ms|type|failureType|code|name|operator|generatedMessage|stack|diff):.*|.*\bnode:(internal|async_hooks)\b.*|Node\.js v.*)$/;
+  /^\s*([-=_~^]{3,}.*|[.FEs]*|\.\.\.|---|Ran \d+ tests? in .*|FAILED \(.*|Traceback \(most.*|TAP version.*|ok \d+ .*|✔.*|# (Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration_ms).*|ℹ .*|1\.\.\d+|TestContext\.<anonymous>.*|Expected values to be .*|error: \|-|(duration_ms|type|failureType|code|name|operator|generatedMessage|stack|diff):.*|.*\bnode:(internal|async_hooks)\b.*|Node\.js v.*)$/;
 
 function essence(output: string, folder: string): string {
   const lines = output.replaceAll(`file://${folder}/`, "").replaceAll(`${folder}/`, "").split("\n");
-  return lines.filter((line) => !CHAFF.test(line)).join("\n") || output.trim();
+  const kept = lines
+    .filter((line) => !CHAFF.test(line))
+    .map((line) => line.replace(/^(FAIL|ERROR): (\w+) \(.*\)$/, "$1: $2"));
+  return kept.join("\n") || output.trim();
 }

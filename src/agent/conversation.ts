@@ -60,6 +60,10 @@ export class AgentConversation implements Conversation {
     this.memory = {
       requests: this.past.flatMap((event) => (event.type === "user" ? event.text : [])),
       changed: new Set(this.past.flatMap((event) => (event.type === "result" ? event.changed : []))),
+      recent:
+        this.past
+          .flatMap((event) => (event.type === "result" && event.changed.length > 0 ? [event.changed] : []))
+          .at(-1) ?? [],
       queued: [],
       notes: [],
       toldMode: this.past.findLast((event) => event.type === "mode")?.mode,
@@ -207,7 +211,8 @@ export class AgentConversation implements Conversation {
     this.warming?.stop.abort();
     await parts.speaker.model.release();
     parts.history.setPrefix(buildPrefix(model.info, parts.tools));
-    parts.speaker = new Speaker(model, parts.history, parts.emit, this.setting.revive);
+    const effort = model.info.efforts.find((level) => level === this.effort && level !== this.model.efforts[0]);
+    parts.speaker = new Speaker(model, parts.history, parts.emit, this.setting.revive, effort);
     this.warmed = "";
   }
 
@@ -238,6 +243,7 @@ export class AgentConversation implements Conversation {
       const share = (history.prefixTokens + (before - history.prefixTokens) / 3) / speaker.window;
       await compact(history, speaker, whatToKeep(this.parts, this.memory, 0), share, signal);
       history.close("");
+      this.warmed = "";
       this.memory.toldMode = undefined;
       this.emit({
         type: "notice",

@@ -53,6 +53,8 @@ function checkMasks(change: FileChange | undefined): void {
 /** The one way from a call to its effects: the guard rules, the person may be asked, and then it runs. */
 export class Executor {
   private readonly parts: ExecutorParts;
+  /** When the call under way began, after any wait for the person. */
+  private started = 0;
 
   constructor(parts: ExecutorParts) {
     this.parts = parts;
@@ -97,7 +99,7 @@ export class Executor {
   ): Promise<Outcome> {
     const { emit } = this.parts;
     const { name } = call;
-    const started = performance.now();
+    this.started = performance.now();
     const subject = String(call.arguments.path ?? call.arguments.command ?? "");
     const outcome: Outcome = await work().catch((error) => ({
       ...failure(signal.aborted ? "Interrupted." : error),
@@ -109,7 +111,7 @@ export class Executor {
     const content = estimateTokens(masked) > budget * 1.25 + 100 ? capText(masked, budget) : masked;
     const { summary, failed = false, change } = outcome;
     if (change) emit({ type: "file_change", ...change });
-    const ms = Math.round(performance.now() - started);
+    const ms = Math.round(performance.now() - this.started);
     emit({ type: "tool_result", name, summary, content, failed, ms, diff: change && maskSecrets(change.diff) });
     return { ...outcome, content };
   }
@@ -159,6 +161,7 @@ export class Executor {
     const change = await action.preview?.().catch(() => undefined);
     const request = { tool: call.name, summary: action.summary, reason, arguments: call.arguments, change, remember };
     const approval = await person.approve(request, signal);
+    this.started = performance.now();
     if (approval.answer === "always") guard.remember(remember);
     return approval.answer === "no" ? `The user said no${approval.reason ? `: ${approval.reason}` : "."}` : undefined;
   }

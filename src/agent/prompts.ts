@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { estimateTokens } from "../base/text.ts";
+import { findEntry } from "../config/catalog.ts";
 import { configPath } from "../config/paths.ts";
 import { readToml } from "../config/toml.ts";
 import type { ModelInfo, ToolSpec } from "../model/types.ts";
@@ -7,13 +8,23 @@ import type { Prefix } from "./log.ts";
 import type { Tool } from "./tool.ts";
 
 const words = z.record(z.string(), z.string());
-const wording = z.object({ native: z.string(), text: z.string(), call_opening: z.string() }).partial();
+const wording = z.object({ native: z.string(), text: z.string() }).partial();
+const labels = z.array(z.string());
+const guide = z.object({
+  system: z.string(),
+  labels: z.object({ question: labels, fix: labels, edit: labels, rename: labels, delete: labels, shell: labels }),
+  leads: z.record(
+    z.enum(["kind", "files", "parts", "rename", "remove", "answer", "command", "create", "module", "change", "fix"]),
+    z.string(),
+  ),
+});
 
 const schema = z.object({
   system: z.object({ default: wording }).catchall(wording),
   platform: words,
   window: z.object({ small_below: z.int(), small: z.string() }),
   other_tools: z.string(),
+  guide,
 });
 
 let prompts: z.output<typeof schema> | undefined;
@@ -23,9 +34,14 @@ function wordingFor(family: string): z.output<typeof wording> & Omit<z.output<ty
   return { ...prompts, ...prompts.system.default, ...prompts.system[family] };
 }
 
-/** How this family starts a tool call, where that is known. */
-export function callOpening(family: string): string | undefined {
-  return wordingFor(family).call_opening;
+export function guideWording() {
+  const { leads, ...rest } = wordingFor("default").guide;
+  return { ...leads, ...rest };
+}
+
+/** Whether the model is one that the catalog knows to be too small to find its own way. */
+export function isGuided({ name, continues, dialect }: Pick<ModelInfo, "name" | "continues" | "dialect">): boolean {
+  return continues && dialect === "text" && findEntry(name)?.dialect === "text";
 }
 
 function signature({ name, description, parameters }: ToolSpec): string {
@@ -36,16 +52,16 @@ function signature({ name, description, parameters }: ToolSpec): string {
 }
 
 /** The system text and tools. They depend on the model and the operating system, never on the folder or the date. */
-export function buildPrefix(model: Pick<ModelInfo, "family" | "dialect" | "context">, tools: readonly Tool[]): Prefix {
+export function buildPrefix(model: Omit<ModelInfo, "provider" | "url" | "efforts">, tools: readonly Tool[]): Prefix {
   const { dialect, family, context } = model;
-  const { platform, window, other_tools, ...system } = wordingFor(family);
+  const { platform, window, other_tools, guide, ...system } = wordingFor(family);
   const catalog = readToml(configPath("tools.toml"), words);
   const specs = tools
     .filter(({ listed }) => listed)
     .map(({ spec }) => ({ ...spec, description: catalog[spec.name] ?? spec.description }));
   const others = dialect === "text" ? specs.filter(({ name }) => !(name in catalog)) : [];
   const lines = [
-    system[dialect]?.trim(),
+    (isGuided(model) ? guide.system : system[dialect])?.trim(),
     platform[process.platform],
     dialect === "native" && context < window.small_below ? window.small : undefined,
     ...(others.length > 0 ? [other_tools, ...others.map(signature)] : []),

@@ -3,7 +3,7 @@ import { estimateTokens } from "../base/text.ts";
 import type { Mode } from "../config/choices.ts";
 import { maskSecrets } from "../guard/secrets.ts";
 import { compact, fullAt, type Keep } from "./compact.ts";
-import { brief, handOver, standingContext } from "./context/compose.ts";
+import { type Briefed, brief, handOver, standingContext } from "./context/compose.ts";
 import type { EndReason, ResultEvent } from "./events.ts";
 import type { Parts } from "./parts.ts";
 import { modeNote, stepsOf } from "./plan.ts";
@@ -21,10 +21,14 @@ export interface Memory {
   toldMode: Mode | undefined;
   workingMode: Mode;
   changed: Set<string>;
+  /** What the last request that changed anything changed. */
+  recent: string[];
 }
 
 /** The share of the window that a compaction leaves in use; less after the server has refused a prompt. */
 const SHARE = { usual: 0.45, forced: 0.25 };
+
+const MOST_RECENT = 3;
 
 export function whatToKeep(parts: Parts, memory: Memory, current: number): Keep {
   return { briefing: standingContext(parts), requests: memory.requests, current, changed: [...memory.changed] };
@@ -47,6 +51,10 @@ export class Request implements Surroundings {
     this.first = memory.requests.length;
   }
 
+  get recent(): string[] {
+    return this.memory.recent.slice(0, MOST_RECENT);
+  }
+
   async run(text: string): Promise<Omit<ResultEvent, "conversation">> {
     const { history, checkpoints } = this.parts;
     const { tally, signal } = this;
@@ -65,6 +73,7 @@ export class Request implements Surroundings {
     const seen = this.hasCheckpoint ? await checkpoints.end().catch(() => [...tally.written]) : [];
     const changed = [...new Set([...seen, ...[...tally.written].filter((path) => path.startsWith("/"))])].sort();
     for (const path of changed) this.memory.changed.add(path);
+    if (changed.length > 0) this.memory.recent = changed;
     const { text: said, turns, usage, timing, repaired, refused } = tally;
     const checks = [...tally.verdicts].map(([command, passed]) => ({ command, passed }));
     return { type: "result", reason, text: said, turns, usage, timing, repaired, changed, checks, refused, error };
@@ -82,7 +91,7 @@ export class Request implements Surroundings {
     const before = [
       ...briefed.context,
       ...this.takeNotes(),
-      ...handOver(briefed.attacher, parts),
+      ...(briefed.isHeldBack ? [] : handOver(briefed.attacher, parts)),
       ...(await this.extras(text)),
     ];
     parts.history.add({
@@ -165,11 +174,13 @@ export class Request implements Surroundings {
     }
   }
 
-  async deliverQueued(): Promise<boolean> {
+  async deliverQueued(): Promise<Briefed | undefined> {
+    let briefed: Briefed | undefined;
     const texts = this.memory.queued.splice(0);
     const said: string[] = [];
     for (const text of texts) {
-      const { attacher } = await brief(text, this.parts, this.signal);
+      briefed = await brief(text, this.parts, this.signal);
+      const { attacher } = briefed;
       this.accept(
         text,
         attacher.found.map(({ path }) => path),
@@ -178,7 +189,7 @@ export class Request implements Surroundings {
     }
     const content = [...this.takeNotes(), ...said].join("\n\n");
     if (content) this.parts.history.add({ role: "user", content: maskSecrets(content) });
-    return texts.length > 0;
+    return briefed;
   }
 
   async beforeChange(paths: string[]): Promise<void> {

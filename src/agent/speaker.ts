@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { codeOf } from "../base/errors.ts";
 import { estimateTokens, formatSeconds } from "../base/text.ts";
 import type { Effort } from "../config/choices.ts";
@@ -10,14 +11,17 @@ import type { AgentEvent, Phase } from "./events.ts";
 import { type History, totalTokens } from "./history.ts";
 import { isRunaway } from "./watch.ts";
 
+const LOAD_POLL_MS = 1000;
 const MOST_WRITTEN = 16_384;
 const PHASES: Record<Delta["kind"], Phase> = { text: "writing", thinking: "thinking", call: "composing" };
 
 export interface Asking
-  extends Partial<Pick<ChatRequest, "maxTokens" | "effort" | "stop" | "opening" | "temperature">> {
+  extends Partial<Pick<ChatRequest, "maxTokens" | "effort" | "stop" | "opening" | "temperature" | "odds">> {
   signal: AbortSignal;
   /** Messages that follow the history in this request only. */
   extra?: readonly Message[];
+  /** Words put in the model's mouth before the opening. They are neither shown nor part of the reply. */
+  lead?: string;
   /** Whether the reply so far, with its opening, is all that is needed. */
   isEnough?(text: string): boolean;
   /** Keeps the reply off the screen. */
@@ -73,29 +77,38 @@ export class Speaker {
   }
 
   async ask(asking: Asking): Promise<Spoken> {
-    const { extra = [], opening = "", quiet, warming } = asking;
-    const size = this.history.tokens + totalTokens(extra) + estimateTokens(opening);
+    const { extra = [], lead = "", opening = "", quiet, warming } = asking;
+    const size = this.history.tokens + totalTokens(extra) + estimateTokens(lead + opening);
     const tokens = Math.max(1, size - (this.held ?? 0));
-    if (this.held === undefined && (await this.client.isLoaded()) === false)
-      this.emit({ type: "phase", phase: "loading", warming });
-    else if (!quiet || warming)
-      this.emit({ type: "phase", phase: "reading", warming, tokens, seconds: tokens / this.speed.read });
+    const reading = { type: "phase", phase: "reading", warming, tokens, seconds: tokens / this.speed.read } as const;
+    const isLoading = this.held === undefined && (await this.client.isLoaded()) === false;
+    if (isLoading) this.emit({ type: "phase", phase: "loading", warming });
+    else if (!quiet || warming || lead) this.emit(reading);
+    const waiting = new AbortController();
+    if (isLoading)
+      this.loaded(waiting.signal).then(
+        () => this.emit(reading),
+        () => {},
+      );
 
     const said = { text: opening, thinking: "", call: "" };
     let phase: Phase | undefined;
     let checkAt = 0;
     let runaway = false;
     const onDelta = (delta: Delta) => {
-      if (!quiet && phase !== PHASES[delta.kind]) {
-        if (!phase && opening) this.emit({ type: "delta", kind: "text", text: opening });
-        phase = PHASES[delta.kind];
-        this.emit({ type: "phase", phase });
-      }
-      if (!quiet) this.emit({ type: "delta", ...delta });
+      waiting.abort();
       said[delta.kind] += delta.text;
+      const isEnough = delta.kind === "text" && asking.isEnough?.(said.text);
+      // An opened reply is an action in the making, and is shown as one.
+      const kind = opening && delta.kind === "text" ? "call" : delta.kind;
+      if (!quiet && !isEnough) {
+        if (phase !== PHASES[kind]) this.emit({ type: "phase", phase: PHASES[kind] });
+        this.emit({ type: "delta", kind, text: !phase && opening ? `\n${opening}${delta.text}` : delta.text });
+        phase = PHASES[kind];
+      }
       const length = said.text.length + said.thinking.length + said.call.length;
       if (length > checkAt) [runaway, checkAt] = [isRunaway(said[delta.kind]), length + Math.max(200, length / 20)];
-      return runaway || (delta.kind === "text" && asking.isEnough?.(said.text)) ? "stop" : undefined;
+      return runaway || isEnough ? "stop" : undefined;
     };
     const { system, tools } = this.history.prefix;
     const reply = await this.chat({
@@ -104,15 +117,23 @@ export class Speaker {
       maxTokens: Math.max(1, Math.min(asking.maxTokens ?? MOST_WRITTEN, this.window - size - 16)),
       effort: asking.effort ?? this.effort,
       stop: asking.stop,
-      opening: opening || undefined,
+      opening: lead + opening || undefined,
       temperature: asking.temperature,
+      odds: asking.odds,
       signal: asking.signal,
       onDelta,
       onBusy: (seconds) =>
         this.emit({ type: "notice", text: `The server is busy. Trying again in ${formatSeconds(seconds)}.` }),
-    });
-    this.account(reply, size, extra.length === 0);
+    }).finally(() => waiting.abort());
+    this.account(reply, size, extra.length === 0 && !lead);
     return { ...reply, text: opening + reply.text, runaway };
+  }
+
+  /** The server says nothing between loading and reading, so it is asked. */
+  private async loaded(signal: AbortSignal): Promise<void> {
+    do await setTimeout(LOAD_POLL_MS, undefined, { signal });
+    while (!(await this.client.isLoaded()));
+    signal.throwIfAborted();
   }
 
   /** A server that has died is started again, once. */

@@ -11,6 +11,8 @@ export interface ToolResult {
   unfinished?: boolean;
   /** Set when a command ran to its end. */
   exitCode?: number;
+  /** Whether a command printed anything. */
+  printed?: boolean;
   /** The same work outside the sandbox, offered when it failed for want of network or access. */
   retry?: Action;
 }

@@ -8,7 +8,10 @@ import type { Briefed } from "./context/compose.ts";
 import { namedFiles } from "./context/named.ts";
 import type { EndReason } from "./events.ts";
 import type { Outcome } from "./executor.ts";
+import { Guide } from "./guide/guide.ts";
+import { Voice } from "./guide/voice.ts";
 import type { Parts } from "./parts.ts";
+import { isGuided } from "./prompts.ts";
 import { announcesStep, correctionFor, LOOP_WARNING, NUDGE, slipIn } from "./slips.ts";
 import type { Asking, Spoken } from "./speaker.ts";
 import { StepWatch } from "./watch.ts";
@@ -29,6 +32,12 @@ export class Tally {
   readonly written = new Set<string>();
   readonly refused: string[] = [];
   readonly verdicts = new Map<string, boolean>();
+
+  count({ usage, timing }: Spoken): void {
+    this.turns++;
+    for (const key of ["read", "cached", "written"] as const) this.usage[key] += usage[key];
+    for (const key of ["loadMs", "readMs", "writeMs"] as const) this.timing[key] += timing[key];
+  }
 }
 
 /** What a turn needs of the conversation around it. */
@@ -37,8 +46,10 @@ export interface Surroundings {
   signal: AbortSignal;
   /** Compacts the history if it is full, or by `force`. */
   makeRoom(force?: boolean): Promise<void>;
-  /** Adds what the person has typed meanwhile, and says whether there was any. */
-  deliverQueued(): Promise<boolean>;
+  /** Adds what the person has typed meanwhile, and gives what is known about the last of it. */
+  deliverQueued(): Promise<Briefed | undefined>;
+  /** The files that the request before this one changed. */
+  recent: readonly string[];
   beforeChange(paths: string[]): Promise<void>;
 }
 
@@ -55,6 +66,9 @@ export class Turn {
   private readonly count = { slips: 0, runaways: 0, repairs: 0, steps: 0, nudges: 0, objections: 0 };
   /** The lines that changes have added, to tell whether a failing test concerns them. */
   private touched = "";
+  private guide: Guide | undefined;
+  /** What the pieces of the reply under way have cost. */
+  private spent = new Tally();
 
   constructor(parts: Parts, around: Surroundings, request: string, briefed: Briefed) {
     this.parts = parts;
@@ -62,6 +76,21 @@ export class Turn {
     this.request = request;
     this.briefed = briefed;
     this.checks = new Checks(parts, briefed.listed, around.tally.verdicts, around.signal);
+    this.guide = this.guideFor(briefed);
+  }
+
+  private guideFor(briefed: Briefed): Guide | undefined {
+    const { speaker, guard } = this.parts;
+    if (!isGuided(speaker.model.info) || guard.mode === "plan") return undefined;
+    const voice = new Voice((asking) => this.ask(asking));
+    return new Guide(this.parts, briefed, this.checks, voice, this.around.recent);
+  }
+
+  /** Whether the person has said more. */
+  private async listen(): Promise<boolean> {
+    const briefed = await this.around.deliverQueued();
+    if (briefed) this.guide = this.guideFor(briefed);
+    return briefed !== undefined;
   }
 
   /** What the verifier says before anything is changed, when it fails. */
@@ -73,12 +102,13 @@ export class Turn {
   async run(): Promise<EndReason> {
     const { tally } = this.around;
     while (tally.turns < MOST_TURNS) {
-      await this.around.deliverQueued();
+      await this.listen();
+      if (this.guide?.isSpent) return "limit";
       const { reply, reading } = await this.speak();
       const slip = slipIn(reply, reading);
       this.record(reply, reading, slip);
       const ending = slip ? this.correct(slip, reply) : await this.act(reading);
-      if (ending && !(ending === "done" && (await this.around.deliverQueued()))) return ending;
+      if (ending && !(ending === "done" && (await this.listen()))) return ending;
     }
     return "limit";
   }
@@ -96,9 +126,7 @@ export class Turn {
     for (let tries = 0; ; tries++) {
       await this.around.makeRoom();
       const reply = await speaker.ask({ ...retry, ...asking, signal });
-      tally.turns++;
-      for (const key of ["read", "cached", "written"] as const) tally.usage[key] += reply.usage[key];
-      for (const key of ["loadMs", "readMs", "writeMs"] as const) tally.timing[key] += reply.timing[key];
+      for (const each of [tally, this.spent]) each.count(reply);
       if (reply.stop !== "cut" && reply.stop !== "overflow") return reply;
       const isCut = reply.stop === "cut";
       if (tries >= (isCut ? MOST_CUTS : 1)) {
@@ -124,13 +152,21 @@ export class Turn {
       isFile: (path) => !path.includes("\0") && path.length < 250 && statOf(files.resolve(path))?.isFile() === true,
       isProgram: (name) => /^[\w.+-]+$/.test(name) && findProgram(name) !== undefined,
     };
-    const reply = await this.ask({});
+    this.spent = new Tally();
+    const reply = await (this.guide?.reply() ?? this.ask({}));
+    if (this.guide?.isAnswering) {
+      return {
+        reply,
+        reading: { text: reply.text, content: reply.text, thinking: reply.thinking, calls: [], repaired: 0 },
+      };
+    }
     return { reply, reading: speaker.dialect.read(reply.runaway ? { ...reply, stop: "length" } : reply, situation) };
   }
 
-  private record({ usage, timing, runaway }: Spoken, reading: Reading, slip: string | undefined): void {
+  private record({ runaway }: Spoken, reading: Reading, slip: string | undefined): void {
     const { history, emit } = this.parts;
     const { tally } = this.around;
+    const { usage, timing } = this.spent;
     const brief = (text: string) => (runaway ? text.slice(0, 300) : text);
     const taken = new Set(history.messages.flatMap((message) => (message.role === "tool" ? message.callId : [])));
     // Servers refuse a history in which two calls share an id.
@@ -185,6 +221,7 @@ export class Turn {
     const outcomes = steps.flatMap((step) => step.outcomes);
     if (!this.parts.person && (await this.checks.hasTurnedGreen())) return "done";
     if (verdict === "stop") return "loop";
+    if (this.guide) return (await this.guide.settles(outcomes)) && !reading.correction ? this.finish(true) : undefined;
     const hasLanded = outcomes.every(({ change, unfinished }) => change && !unfinished) && !reading.correction;
     return reading.inBlocks && hasLanded ? this.finish(true) : undefined;
   }
@@ -217,6 +254,7 @@ export class Turn {
   }
 
   private nudge(text: string): boolean {
+    if (this.guide) return false;
     const { files, history } = this.parts;
     const isFirst = this.count.steps === 0;
     const namesMissingFile = (said: string) =>
@@ -231,9 +269,13 @@ export class Turn {
   private async finish(hasActed: boolean): Promise<EndReason | undefined> {
     const { history, verify, extensions } = this.parts;
     const { tally, signal } = this.around;
-    const failure = this.isLooking || !(verify || this.touched) ? undefined : await this.checks.failure(this.touched);
+    const failure =
+      this.isLooking || (this.guide?.isAnswering && !verify) || !(verify || this.touched)
+        ? undefined
+        : await this.checks.failure(this.touched);
     if (failure) {
       if (this.count.repairs++ >= MOST_REPAIRS[verify ? "verify" : "tests"]) return verify ? "limit" : "done";
+      await this.guide?.follow(failure.output);
       history.add({
         role: "user",
         content: [describeFailure(failure), hasActed ? "" : "Put that right."].filter(Boolean).join("\n\n"),

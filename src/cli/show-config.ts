@@ -21,11 +21,13 @@ import { note, print, printJson } from "./output.ts";
 
 /** What the model would be told, as far as that is known without asking its server. */
 async function promptFor(settings: Settings, folder: string, trusted: boolean) {
-  const { model = "", context, dialect, mode } = settings;
+  const { model = "", context, dialect, mode, provider } = settings;
   const [sandbox, files] = [openSandbox({ folder }), new ProjectFiles(folder)];
   const commands = openCommands({ folder, sandbox, outputFolder: runtimePath() });
   const guard = createGuard({ folder, mode, settings, sandbox });
   const facts = {
+    name: model,
+    continues: provider === "ollama" && Boolean(findEntry(model)?.continues),
     family: familyOf(model),
     dialect: dialect ?? findEntry(model)?.dialect ?? "native",
     context: settledWindow(model, context)?.context ?? context ?? Number.POSITIVE_INFINITY,

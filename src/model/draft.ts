@@ -14,6 +14,7 @@ export class Draft {
   text = "";
   thinking = "";
   withheld = "";
+  odds: Reply["odds"];
   readonly calls: RawCall[] = [];
   /** Unset until the server says why the reply ended. */
   stop: Reply["stop"] | undefined;
@@ -64,6 +65,7 @@ export class Draft {
       text,
       thinking,
       calls,
+      ...(this.odds && { odds: this.odds }),
       ...(withheld.trim() && { withheld }),
       ...(failure ?? (this.stop ? { stop: this.stop } : unfinished)),
       usage: {

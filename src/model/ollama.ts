@@ -24,7 +24,7 @@ interface Chunk {
     thinking?: string;
     tool_calls?: { id?: string; function?: { name?: string; arguments?: unknown } }[];
   };
-  logprobs?: { token: string }[];
+  logprobs?: { token: string; top_logprobs?: { token: string; logprob: number }[] }[];
   done?: boolean;
   done_reason?: string;
   load_duration?: number;
@@ -34,6 +34,8 @@ interface Chunk {
   eval_count?: number;
   eval_duration?: number;
 }
+
+const LIKELIEST = 10;
 
 function onWire(message: Message): object {
   const { role, content } = message;
@@ -54,6 +56,7 @@ function requestBody(turn: Turn): object {
     think: turn.think ?? false,
     truncate: false,
     shift: false,
+    top_logprobs: turn.odds ? LIKELIEST : undefined,
     options: {
       ...turn.sampling,
       num_ctx: turn.context,
@@ -73,6 +76,7 @@ function take(chunk: Chunk, draft: Draft): void {
     draft.calls.push({ id, name: call?.name ?? "", arguments: call?.arguments });
     draft.add("call", "");
   }
+  draft.odds ??= chunk.logprobs?.[0]?.top_logprobs?.map(({ token, logprob }) => [token, Math.exp(logprob)]);
   if (content || thinking || calls?.length) draft.withheld = "";
   else if (chunk.logprobs) {
     const tokens = chunk.logprobs.map(({ token }) => token).join("");
@@ -129,7 +133,7 @@ export function ollamaClient(endpoint: Endpoint): Client {
 
     async stream(turn, draft) {
       const watched = Boolean(turn.tools?.length);
-      const logprobs = (watched && losesCalls) || undefined;
+      const logprobs = turn.odds || (watched && losesCalls) || undefined;
       try {
         const { body } = await endpoint.open("api/chat", { ...requestBody(turn), logprobs }, turn);
         try {

@@ -62,6 +62,8 @@ export interface ChatRequest {
   opening?: string;
   /** Replaces the model's own temperature for this request. */
   temperature?: number;
+  /** Asks for `Reply.odds`, where the server gives them. */
+  odds?: boolean;
   signal?: AbortSignal;
   /** Return "stop" to hang up: the reply then ends with `stop: "halted"`. */
   onDelta?(delta: Delta): "stop" | undefined;
@@ -82,6 +84,8 @@ export interface Reply {
   error?: string;
   /** What the model wrote last and the server's parser kept to itself, where the server reveals it. */
   withheld?: string;
+  /** The likeliest first tokens, each with its chance. */
+  odds?: [string, number][];
   usage: Usage;
   timing: Timing;
   /** The server gave no counts, so `usage` is an estimate and no measure of speed. */

@@ -44,6 +44,7 @@ function action(commands: Commands, call: Call, outside: boolean): Action {
       content: lines.filter(Boolean).join("\n") || "[Done, no output]",
       failed: timedOut || Boolean(exitCode),
       exitCode,
+      printed: text.trim() !== "",
       retry: (blocked || missed) && !readOnly ? action(commands, call, true) : undefined,
     };
   }

@@ -3,15 +3,11 @@ import { SatyrnError } from "../base/errors.ts";
 import { withContent } from "../workspace/edit/apply.ts";
 import { type LoadedFile, type ProjectFiles, statOf } from "../workspace/files.ts";
 import { linesOf, page } from "../workspace/read.ts";
-import { searchText } from "../workspace/search.ts";
+import { defines, usesOf } from "../workspace/source/definers.ts";
 import { mergeBlock } from "../workspace/source/merge.ts";
-import { flatten, outline } from "../workspace/source/outline.ts";
-import { grammarOf } from "../workspace/source/parser.ts";
 import { removeFrom, renameIn } from "../workspace/source/refactor.ts";
 import { mentions } from "../workspace/source/words.ts";
 import { changeAction, specOf } from "./file-action.ts";
-
-const MOST_FILES = 200;
 
 /** An action that gives an existing file the text that `rewrite` makes of it. */
 function rewriting(
@@ -61,18 +57,6 @@ export function mergingWrite(write: Tool, files: ProjectFiles): Tool {
       });
     },
   };
-}
-
-/** The lines of code that have `name` as a word. */
-export async function usesOf(files: ProjectFiles, name: string) {
-  const hits = await searchText(files.folder, {
-    patterns: [name],
-    fixed: true,
-    word: true,
-    limit: MOST_FILES * 20,
-    perFile: 20,
-  });
-  return hits.filter(({ path }) => grammarOf(path));
 }
 
 /** A name without the class or module that it was given with. */
@@ -126,12 +110,6 @@ export function renameTool(files: ProjectFiles): Tool {
       });
     },
   };
-}
-
-async function defines(path: string, text: string, name: string): Promise<boolean> {
-  return flatten((await outline(path, text))?.items ?? []).some(
-    (item) => item.name === name && !item.key.includes("exports."),
-  );
 }
 
 async function isDefinedApart(files: ProjectFiles, name: string, calls: Record<string, unknown>[]): Promise<boolean> {

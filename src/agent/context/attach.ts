@@ -11,8 +11,12 @@ import { grammarOf } from "../../workspace/source/parser.ts";
 import { namesIn } from "../../workspace/source/words.ts";
 import { identifiersIn, Relevance, TEST_FILE } from "./locate.ts";
 import { type Named, namedFiles } from "./named.ts";
+import { calledBy, type Place, placesIn, placesNamedBy, type Reader, settingsFor } from "./trace.ts";
 
 const MOST_FOUND = 4;
+const MOST_SUSPECTS = 3;
+/** A file or a part that scores less than this share of the best is left out. */
+const GOOD_SHARE = 0.6;
 const LANGUAGES: Record<string, string> = {
   ".py": "python",
   ".js": "javascript",
@@ -27,8 +31,9 @@ export interface Attachment {
   /** The file or the parts of it concerned. Empty when the model has it already. */
   text: string;
   isWhole: boolean;
-  /** The definitions that the request names. */
+  /** The definitions that the request names, or that a failure points to. */
   focus: Item[];
+  isHandedOver?: boolean;
 }
 
 export interface Looking {
@@ -57,7 +62,7 @@ export function fenced({ path, text, isWhole }: Attachment): string {
 export class Attacher {
   readonly found: Attachment[] = [];
   readonly named: Named;
-  private readonly request: string;
+  readonly request: string;
   private readonly looking: Looking;
   private left: number;
   private relevance: Promise<Relevance> | undefined;
@@ -69,8 +74,17 @@ export class Attacher {
     this.named = namedFiles(request, looking.files, looking.listed);
   }
 
-  async addNamed(): Promise<void> {
-    const { existing } = this.named;
+  get listed(): readonly string[] {
+    return this.looking.listed;
+  }
+
+  private get reader(): Reader {
+    const { files, listed, signal } = this.looking;
+    return { folder: files.folder, listed, signal, textOf: (path) => this.textOf(path) };
+  }
+
+  async addNamed(wanted = (_path: string) => true): Promise<void> {
+    const existing = this.named.existing.filter(wanted);
     for (const [index, path] of existing.entries())
       await this.add(path, this.left / Math.min(2, existing.length - index));
   }
@@ -86,15 +100,59 @@ export class Attacher {
     const limit = this.found.length + MOST_FOUND;
     for (const path of paths.slice(0, 30)) {
       if (this.found.length < limit)
-        await this.add(path, this.left, (focus) => focus.some(({ name }) => patterns.includes(name)));
+        await this.add(path, this.left, (items) => {
+          const focus = this.focusOf(items);
+          return focus.some(({ name }) => patterns.includes(name)) ? focus : undefined;
+        });
     }
   }
 
-  /** The files that have the request's rarest words, down to `share` of the best one's score. */
-  async addLikely(share: number): Promise<void> {
+  /** The files that have the request's rarest words. */
+  async addLikely(): Promise<void> {
     const { files } = await this.ranking();
-    const good = files.filter(({ score }) => score >= (files[0]?.score ?? 0) * share);
+    const good = files.filter(({ score }) => score >= (files[0]?.score ?? 0) * GOOD_SHARE);
     for (const { path } of good.slice(0, MOST_FOUND)) await this.add(path, this.left / 2);
+  }
+
+  /** The code that a failure points at, or names. Failing that, what the failing test calls that has most of its words. False when it leads nowhere. */
+  async addBlamed(output: string): Promise<boolean> {
+    const { reader } = this;
+    const pointed = await placesNamedBy(output, reader);
+    const test = pointed.filter(({ path }) => TEST_FILE.test(path)).slice(0, 1);
+    const names = new Set(namesIn(`${output} ${test[0]?.code}`));
+    const shown = await Promise.all(
+      this.found.filter(({ path }) => !TEST_FILE.test(path)).map(({ path }) => placesIn(path, reader)),
+    );
+    const named = shown.flat().filter(({ item }) => item.kind === "definition" && names.has(item.name));
+    const blamed = [...pointed.filter(({ path }) => !TEST_FILE.test(path)), ...named];
+    if (blamed.length > 0 || shown.length > 0 || !test[0]) return this.addPlaces(blamed);
+    const called = await calledBy(test[0].code, reader);
+    const relevance = await Relevance.of(
+      `${test[0].code.split("\n")[0]} ${this.request}`,
+      reader.folder,
+      reader.listed,
+      reader.signal,
+    );
+    const score = ({ path, code }: Place) => relevance.score(`${path} ${code}`);
+    return this.addPlaces([...test, ...called.toSorted((a, b) => score(b) - score(a)).slice(0, MOST_SUSPECTS)]);
+  }
+
+  /** Where the settings that the attached code reads are given their values. */
+  async settings(): Promise<string> {
+    const code = this.found.filter(({ path }) => grammarOf(path)).map(({ text }) => text);
+    return maskSecrets(await settingsFor(code.join("\n"), this.reader));
+  }
+
+  private async addPlaces(places: readonly Place[]): Promise<boolean> {
+    for (const path of [...new Set(places.map((place) => place.path))].slice(0, MOST_FOUND + 1)) {
+      const starts = places.filter((place) => place.path === path).map(({ item }) => item.start);
+      const at = this.found.findIndex((other) => other.path === path);
+      if (at >= 0) this.found.splice(at, 1);
+      const choose = (items: Item[]) =>
+        flatten(items).filter(({ start, members }) => !members && starts.includes(start));
+      await this.add(path, Math.max(this.left, this.looking.budget / 4), choose);
+    }
+    return places.length > 0;
   }
 
   private ranking(): Promise<Relevance> {
@@ -104,7 +162,7 @@ export class Attacher {
   }
 
   /** Undefined for a file that the model may not see unasked, or that is not text. */
-  private async textOf(path: string): Promise<string | undefined> {
+  async textOf(path: string): Promise<string | undefined> {
     const { files, guard } = this.looking;
     const { verdict } = await guard.judge("read", [{ kind: "read", path: files.resolve(path) }]);
     try {
@@ -114,13 +172,17 @@ export class Attacher {
     }
   }
 
-  async add(path: string, budget = this.left, wanted = (_focus: Item[]) => true): Promise<void> {
+  async add(
+    path: string,
+    budget = this.left,
+    choose = (items: Item[]): Item[] | undefined => this.focusOf(items),
+  ): Promise<void> {
     const whole = this.found.some((other) => other.path === path) ? undefined : await this.textOf(path);
     if (whole === undefined) return;
     const lines = linesOf(whole);
     const items = (await outline(path, whole))?.items ?? [];
-    const focus = this.focusOf(items);
-    if (!wanted(focus)) return;
+    const focus = choose(items);
+    if (!focus) return;
     const size = estimateTokens(whole);
     const isWhole = size <= (focus.length > 0 ? Math.min(budget, this.looking.wholeUpTo) : budget);
     const part = isWhole ? whole : await this.cut(lines, items, focus, budget);
@@ -169,7 +231,9 @@ export class Attacher {
           ),
       }))
       .sort((a, b) => b.score - a.score);
-    const best = scored.filter(({ score }) => score > 0 && score >= (scored[0]?.score ?? 0) * 0.6).slice(0, MOST_FOUND);
+    const best = scored
+      .filter(({ score }) => score > 0 && score >= (scored[0]?.score ?? 0) * GOOD_SHARE)
+      .slice(0, MOST_FOUND);
     return best.length > 0
       ? fitting(
           excerpt(

@@ -1,13 +1,16 @@
 import { listFiles } from "../../workspace/search.ts";
-import { isGuided } from "../guide/guide.ts";
 import type { Parts } from "../parts.ts";
+import { isGuided } from "../prompts.ts";
 import { Attacher, fenced } from "./attach.ts";
 import { fileList, instructions } from "./briefing.ts";
+import { TEST_FILE } from "./locate.ts";
 
 /** What is known about a request before the model sees it. */
 export interface Briefed {
   listed: string[];
   attacher: Attacher;
+  /** Whether the attachments and the list of files are left for the guide to show. */
+  isHeldBack: boolean;
   /** What goes before the request's own words. */
   context: string[];
 }
@@ -21,7 +24,7 @@ export function standingContext({ files, speaker, extensions }: Parts): string {
   return texts.filter(Boolean).join("\n\n");
 }
 
-export function attacherFor(request: string, parts: Parts, listed: readonly string[], signal: AbortSignal): Attacher {
+function attacherFor(request: string, parts: Parts, listed: readonly string[], signal: AbortSignal): Attacher {
   const { files, guard, speaker, history } = parts;
   const guided = isGuided(speaker.model.info);
   const budget = speaker.budget(guided ? 25 : 90, 0.3);
@@ -38,9 +41,10 @@ export function attacherFor(request: string, parts: Parts, listed: readonly stri
   });
 }
 
-/** The attachments as the model reads them. A file that it gets whole counts as seen. */
-export function handOver(attacher: Attacher, { files }: Parts, from = 0): string[] {
-  const found = attacher.found.slice(from);
+/** The new attachments as the model reads them. A file that it gets whole counts as seen. */
+export function handOver(attacher: Attacher, { files }: Parts): string[] {
+  const found = attacher.found.filter(({ isHandedOver }) => !isHandedOver);
+  for (const each of found) each.isHandedOver = true;
   for (const { path, isWhole } of found) if (isWhole) files.markSeen(files.resolve(path));
   return found.filter(({ text }) => text).map(fenced);
 }
@@ -50,12 +54,17 @@ export async function brief(request: string, parts: Parts, signal: AbortSignal):
   const { files, history, speaker, person } = parts;
   const listed = await listFiles(files.folder, { signal });
   const attacher = attacherFor(request, parts, listed, signal);
-  await attacher.addNamed();
-  await attacher.addDefining();
-  if (history.messages.length > 0) return { listed, attacher, context: [] };
   const guided = isGuided(speaker.model.info);
-  // A person's typing hides the time that the list takes to read. A small model makes no use of it once it has the files.
-  const needsList = person || !guided || attacher.found.length + attacher.named.missing.length === 0;
-  const list = needsList ? fileList(listed, guided ? 60 : Math.min(400, speaker.budget(8, 0.04))) : "";
-  return { listed, attacher, context: [standingContext(parts), list].filter(Boolean) };
+  // What a failing test says is shorter than its file, so the guide adds the one or the other.
+  await attacher.addNamed((path) => !guided || !TEST_FILE.test(path));
+  await attacher.addDefining();
+  // A person's typing hides the time that reading takes. With nobody there, the guide shows only what turns out to be needed.
+  const isHeldBack = guided && !person && parts.guard.mode !== "plan";
+  if (history.messages.length > 0) return { listed, attacher, isHeldBack, context: [] };
+  const list = isHeldBack ? "" : listFor(listed, parts);
+  return { listed, attacher, isHeldBack, context: [standingContext(parts), list].filter(Boolean) };
+}
+
+export function listFor(listed: readonly string[], { speaker }: Parts): string {
+  return fileList(listed, isGuided(speaker.model.info) ? 60 : Math.min(400, speaker.budget(8, 0.04)));
 }

@@ -1,0 +1,95 @@
+// From a failure, or from code that was found, to the other places that it leads to.
+import { linesOf } from "../../workspace/read.ts";
+import { searchText } from "../../workspace/search.ts";
+import { flatten, type Item, outline } from "../../workspace/source/outline.ts";
+import { grammarOf } from "../../workspace/source/parser.ts";
+import { namesIn } from "../../workspace/source/words.ts";
+import { identifiersIn, TEST_FILE } from "./locate.ts";
+
+const MOST_HOPS = 3;
+const MOST_DEFINITIONS = 40;
+const MOST_SETTINGS = 8;
+const SETTINGS_FILES = "*.{ini,cfg,conf,toml,yaml,yml,json,properties}";
+
+export interface Place {
+  path: string;
+  item: Item;
+  code: string;
+}
+
+export interface Reader {
+  folder: string;
+  listed: readonly string[];
+  /** Undefined for a file that the model may not see. */
+  textOf(path: string): Promise<string | undefined>;
+  signal: AbortSignal;
+}
+
+/** A file's parts, with a class standing for its members. */
+export async function placesIn(path: string, reader: Reader): Promise<Place[]> {
+  const text = (await reader.textOf(path)) ?? "";
+  const lines = linesOf(text);
+  const items = flatten((await outline(path, text))?.items ?? []).filter(({ members }) => !members);
+  return items.map((item) => ({ path, item, code: lines.slice(item.start, item.end).join("\n") }));
+}
+
+/** The parts that hold the lines which some output points at, as `a.py", line 3` or `a.js:3`. */
+export async function placesNamedBy(output: string, reader: Reader): Promise<Place[]> {
+  const listed = new Set(reader.listed);
+  const marks = [...output.matchAll(/(?:\.\/)?([^\s"'()]+\.\w+)(?:", line |:)(\d+)/g)].filter(([, path = ""]) =>
+    listed.has(path),
+  );
+  const places: Place[] = [];
+  for (const path of new Set(marks.map(([, each = ""]) => each))) {
+    const lines = marks.filter((mark) => mark[1] === path).map((mark) => Number(mark[2]) - 1);
+    places.push(
+      ...(await placesIn(path, reader)).filter(({ item }) =>
+        lines.some((line) => line >= item.start && line < item.end),
+      ),
+    );
+  }
+  return places;
+}
+
+/** The project's functions that `code` calls, and those that they call in turn, nearest first. */
+export async function calledBy(code: string, reader: Reader): Promise<Place[]> {
+  const found: Place[] = [];
+  const known = new Set<string>();
+  let text = code;
+  for (let hop = 0; hop < MOST_HOPS && text && found.length < MOST_DEFINITIONS; hop++) {
+    const names = [...new Set(text.match(/[\p{L}_$][\w$]*(?=\()/gu))]
+      .filter((name) => !known.has(name))
+      .slice(0, MOST_DEFINITIONS);
+    for (const name of names) known.add(name);
+    const query = { patterns: names, fixed: true, word: true, limit: 500, perFile: 1, signal: reader.signal };
+    const paths = (await searchText(reader.folder, query))
+      .map(({ path }) => path)
+      .filter((path) => grammarOf(path) && !TEST_FILE.test(path));
+    const all = await Promise.all(paths.slice(0, MOST_DEFINITIONS).map((path) => placesIn(path, reader)));
+    const next = all.flat().filter(({ item }) => item.kind === "definition" && names.includes(item.name));
+    found.push(...next);
+    text = next.map((place) => place.code).join("\n");
+  }
+  return found;
+}
+
+/** The lines of settings files that give a value to a key which `code` quotes. */
+export async function settingsFor(code: string, reader: Reader): Promise<string> {
+  const quoted = [...code.matchAll(/["']([\w.-]+)["']|\.([a-z]\w+)\b(?!\()/g)].flatMap(([, key, member]) =>
+    namesIn(key ?? member ?? ""),
+  );
+  const patterns = identifiersIn(quoted.join(" "));
+  const query = {
+    patterns,
+    fixed: true,
+    word: true,
+    glob: SETTINGS_FILES,
+    limit: MOST_SETTINGS,
+    signal: reader.signal,
+  };
+  const lines: string[] = [];
+  for (const { path, text } of await searchText(reader.folder, query)) {
+    if ((await reader.textOf(path)) !== undefined) lines.push(`${path}: ${text.trim()}`);
+  }
+  return lines.join("\n");
+}

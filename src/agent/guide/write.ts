@@ -1,0 +1,71 @@
+import { dirname, join } from "node:path";
+import { isModuleFolder } from "../../workspace/source/modules.ts";
+import { mentions } from "../../workspace/source/words.ts";
+import { type Attacher, languageOf } from "../context/attach.ts";
+import type { Parts } from "../parts.ts";
+import { guideWording } from "../prompts.ts";
+import type { Spoken } from "../speaker.ts";
+import { documentedHead, footOf, headOf, type Target, wholePart } from "./block.ts";
+import { chooseFiles, chooseParts } from "./targets.ts";
+import type { Voice } from "./voice.ts";
+
+export interface Try {
+  isFix: boolean;
+  /** From 1. A later try is freer, or it would repeat the first. */
+  round: number;
+}
+
+async function targetsIn(path: string, attacher: Attacher, isFix: boolean, voice: Voice): Promise<Target[]> {
+  const text = await attacher.textOf(path);
+  const others = attacher.found.filter((other) => other.path !== path).flatMap(({ focus }) => focus);
+  const needsImport = others.some(({ name }) => !mentions(text ?? "", name));
+  const targets = await chooseParts(
+    { path, text },
+    attacher.found.find((shown) => shown.path === path),
+    needsImport,
+    voice,
+  );
+  // A fix is to code that is there.
+  return isFix ? targets.map((target) => ({ ...target, isGuess: false })) : targets;
+}
+
+/** What the model should know of a block before it writes it. The person is not shown this. */
+function hintFor({ path, text }: Target, { files }: Parts, isFix: boolean): string {
+  const { create, module, change, fix } = guideWording();
+  if (text !== undefined) return isFix ? fix : change;
+  return /\.js$/.test(path) && isModuleFolder(dirname(join(files.folder, path))) ? module : create;
+}
+
+/** A reply that is a block for each part to change, with none of the words and copied code around them. */
+export async function writeChange(
+  parts: Parts,
+  attacher: Attacher,
+  voice: Voice,
+  { isFix, round }: Try,
+): Promise<Spoken> {
+  const targets: Target[] = [];
+  for (const path of await chooseFiles(attacher, isFix, voice))
+    targets.push(...(await targetsIn(path, attacher, isFix, voice)));
+  const blocks: string[] = [];
+  let lead = "";
+  for (const target of targets) {
+    const head = headOf(target);
+    const fence = /\.mdx?$/.test(target.path) || target.text?.includes("```") ? "````" : "```";
+    const top = `${target.path}\n${fence}${languageOf(target.path)}\n`;
+    const partIn = (text: string) => (head ? wholePart(text.slice(top.length), head, target.text ?? "") : undefined);
+    if (!lead || target.text === undefined) lead += `${hintFor(target, parts, isFix)}\n`;
+    const known = round === 1 ? documentedHead(target) : undefined;
+    const hasReached = (text: string) => known !== undefined && text.startsWith(top + known.start);
+    const write = (opening: string, isEnough: (text: string) => boolean) =>
+      voice.ask({ lead, opening, stop: [fence], temperature: round > 1 ? 0.3 + round * 0.15 : undefined, isEnough });
+    let reply = await write(top + head, (text) => hasReached(text) || partIn(text) !== undefined);
+    if (known && hasReached(reply.text) && reply.stop === "halted")
+      reply = await write(top + known.whole, (text) => partIn(text) !== undefined);
+    if (reply.stop === "length" || reply.runaway) return reply;
+    const code = partIn(`${reply.text.trimEnd()}\n${fence}`) ?? reply.text.slice(top.length).trimEnd();
+    const block = `${top}${code}${footOf(code, head)}\n${fence}\n`;
+    blocks.push(block);
+    lead += block;
+  }
+  return blocks.length > 0 ? voice.saying(blocks.join("").trimEnd()) : voice.ask({});
+}
