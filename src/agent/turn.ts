@@ -8,10 +8,10 @@ import type { Briefed } from "./context/compose.ts";
 import { namedFiles } from "./context/named.ts";
 import type { EndReason } from "./events.ts";
 import type { Outcome } from "./executor.ts";
+import { isLed } from "./guide/scope.ts";
 import { Guide } from "./guide/guide.ts";
 import { Voice } from "./guide/voice.ts";
 import type { Parts } from "./parts.ts";
-import { isGuided } from "./prompts.ts";
 import { announcesStep, correctionFor, LOOP_WARNING, NUDGE, slipIn } from "./slips.ts";
 import type { Asking, Spoken } from "./speaker.ts";
 import { StepWatch } from "./watch.ts";
@@ -80,8 +80,7 @@ export class Turn {
   }
 
   private guideFor(briefed: Briefed): Guide | undefined {
-    const { speaker, guard } = this.parts;
-    if (!isGuided(speaker.model.info) || guard.mode === "plan") return undefined;
+    if (!isLed(briefed.attacher.request, this.parts)) return undefined;
     const voice = new Voice((asking) => this.ask(asking));
     return new Guide(this.parts, briefed, this.checks, voice, this.around.recent);
   }

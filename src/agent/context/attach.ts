@@ -8,7 +8,7 @@ import { searchText } from "../../workspace/search.ts";
 import { excerpt } from "../../workspace/source/excerpt.ts";
 import { flatten, type Item, outline } from "../../workspace/source/outline.ts";
 import { grammarOf } from "../../workspace/source/parser.ts";
-import { namesIn } from "../../workspace/source/words.ts";
+import { mentions, namesIn } from "../../workspace/source/words.ts";
 import { identifiersIn, Relevance, TEST_FILE } from "./locate.ts";
 import { type Named, namedFiles } from "./named.ts";
 import { calledBy, type Place, placesIn, placesNamedBy, type Reader, settingsFor } from "./trace.ts";
@@ -44,6 +44,8 @@ export interface Looking {
   budget: number;
   /** A longer file is cut down to the definitions concerned, where those can be told. */
   wholeUpTo: number;
+  /** Leaves the imports out of a part. */
+  isLean: boolean;
   hasShown(lines: readonly string[]): boolean;
   signal: AbortSignal;
 }
@@ -58,12 +60,25 @@ export function fenced({ path, text, isWhole }: Attachment): string {
   return `${path}${isWhole ? "" : " (part)"}\n${fence}${languageOf(path)}\n${maskSecrets(text.trimEnd())}\n${fence}`;
 }
 
+/** The few that score nearly as well as the best. */
+function best<T>(all: readonly T[], score: (each: T) => number): T[] {
+  const scored = all.map((each) => ({ each, score: score(each) })).sort((a, b) => b.score - a.score);
+  const good = scored.filter((one) => one.score > 0 && one.score >= (scored[0]?.score ?? 0) * GOOD_SHARE);
+  return good.slice(0, MOST_FOUND).map(({ each }) => each);
+}
+
+/** Picks the items of a file that are these places. */
+const among = (places: readonly Place[]) => (items: Item[]) =>
+  flatten(items).filter(({ start, members }) => !members && places.some(({ item }) => item.start === start));
+
 /** Does the looking for the model: the files that a request names, or else those that a search for its words finds. */
 export class Attacher {
   readonly found: Attachment[] = [];
   readonly named: Named;
   readonly request: string;
   private readonly looking: Looking;
+  /** All that has been attached, what was narrowed away included. */
+  private readonly seen: string[] = [];
   private left: number;
   private relevance: Promise<Relevance> | undefined;
 
@@ -107,34 +122,35 @@ export class Attacher {
     }
   }
 
-  /** The files that have the request's rarest words. */
+  /** The files that have the request's rarest words, and in each the parts that have most of them. */
   async addLikely(): Promise<void> {
-    const { files } = await this.ranking();
-    const good = files.filter(({ score }) => score >= (files[0]?.score ?? 0) * GOOD_SHARE);
-    for (const { path } of good.slice(0, MOST_FOUND)) await this.add(path, this.left / 2);
+    const relevance = await this.ranking();
+    for (const { path } of best(relevance.files, ({ score }) => score)) {
+      const places = (await placesIn(path, this.reader)).filter(({ item }) => item.name);
+      await this.add(path, this.left / 2, among(best(places, ({ code }) => relevance.score(code))));
+    }
   }
 
-  /** The code that a failure points at, or names. Failing that, what the failing test calls that has most of its words. False when it leads nowhere. */
+  /** The code that a failure points at, or names, or else what the failing test calls. False when it leads nowhere. */
   async addBlamed(output: string): Promise<boolean> {
     const { reader } = this;
     const pointed = await placesNamedBy(output, reader);
-    const test = pointed.filter(({ path }) => TEST_FILE.test(path)).slice(0, 1);
-    const names = new Set(namesIn(`${output} ${test[0]?.code}`));
-    const shown = await Promise.all(
-      this.found.filter(({ path }) => !TEST_FILE.test(path)).map(({ path }) => placesIn(path, reader)),
-    );
+    const test = pointed.find(({ path }) => TEST_FILE.test(path));
+    const names = new Set(namesIn(`${output} ${test?.code}`));
+    const shown = await Promise.all(this.found.filter(({ path }) => !TEST_FILE.test(path)).map(({ path }) => placesIn(path, reader)));
     const named = shown.flat().filter(({ item }) => item.kind === "definition" && names.has(item.name));
     const blamed = [...pointed.filter(({ path }) => !TEST_FILE.test(path)), ...named];
-    if (blamed.length > 0 || shown.length > 0 || !test[0]) return this.addPlaces(blamed);
-    const called = await calledBy(test[0].code, reader);
-    const relevance = await Relevance.of(
-      `${test[0].code.split("\n")[0]} ${this.request}`,
-      reader.folder,
-      reader.listed,
-      reader.signal,
-    );
-    const score = ({ path, code }: Place) => relevance.score(`${path} ${code}`);
-    return this.addPlaces([...test, ...called.toSorted((a, b) => score(b) - score(a)).slice(0, MOST_SUSPECTS)]);
+    if (blamed.length > 0 || shown.length > 0 || !test) return this.addPlaces(blamed);
+    return this.addPlaces((await calledBy(test.code, reader)).slice(0, MOST_SUSPECTS));
+  }
+
+  /** Narrows the attachments to one function that they hold or call, if `name` is one. */
+  async narrowTo(name: string): Promise<void> {
+    const isNear = this.seen.some((text) => mentions(text, name));
+    const places = isNear ? await calledBy(`${name}(`, this.reader) : [];
+    if (places.length !== 1) return;
+    this.found.length = 0;
+    await this.addPlaces(places);
   }
 
   /** Where the settings that the attached code reads are given their values. */
@@ -145,12 +161,9 @@ export class Attacher {
 
   private async addPlaces(places: readonly Place[]): Promise<boolean> {
     for (const path of [...new Set(places.map((place) => place.path))].slice(0, MOST_FOUND + 1)) {
-      const starts = places.filter((place) => place.path === path).map(({ item }) => item.start);
       const at = this.found.findIndex((other) => other.path === path);
       if (at >= 0) this.found.splice(at, 1);
-      const choose = (items: Item[]) =>
-        flatten(items).filter(({ start, members }) => !members && starts.includes(start));
-      await this.add(path, Math.max(this.left, this.looking.budget / 4), choose);
+      await this.add(path, Math.max(this.left, this.looking.budget / 4), among(places.filter((place) => place.path === path)));
     }
     return places.length > 0;
   }
@@ -189,6 +202,7 @@ export class Attacher {
     if (!part && !isWhole) return;
     const isKnown = whole.trim() !== "" && this.looking.hasShown(linesOf(part));
     this.left -= isKnown ? 0 : estimateTokens(part);
+    this.seen.push(part);
     this.found.push({ path, text: isKnown ? "" : part || "\n", isWhole, focus });
   }
 
@@ -205,7 +219,7 @@ export class Attacher {
   private async cut(lines: string[], items: Item[], focus: Item[], budget: number): Promise<string> {
     const fitting = (text: string) => page(linesOf(text), 1, budget).text;
     if (budget < 30) return "";
-    if (focus.length > 0) return fitting(excerpt(lines, items, focus));
+    if (focus.length > 0) return fitting(excerpt(lines, items.filter(({ kind }) => !this.looking.isLean || kind !== "import"), focus));
     const relevance = await this.ranking();
     const single = (start: number): Item => ({
       kind: "statement",
@@ -218,30 +232,9 @@ export class Attacher {
       code: start,
     });
     const parts = items.length > 0 ? items : lines.slice(0, 20_000).map((_, start) => single(start));
-    const scored = flatten(parts)
-      .filter(({ members }) => !members)
-      .map((item) => ({
-        item,
-        score:
-          relevance.score(item.name) +
-          relevance.score(
-            lines
-              .slice(items.length > 0 ? item.lead : item.start, items.length > 0 ? item.end : item.start + 1)
-              .join("\n"),
-          ),
-      }))
-      .sort((a, b) => b.score - a.score);
-    const best = scored
-      .filter(({ score }) => score > 0 && score >= (scored[0]?.score ?? 0) * GOOD_SHARE)
-      .slice(0, MOST_FOUND);
-    return best.length > 0
-      ? fitting(
-          excerpt(
-            lines,
-            parts,
-            best.map(({ item }) => item),
-          ),
-        )
-      : page(lines, 1, Math.min(budget, 150)).text;
+    const textOf = ({ lead, start, end }: Item) => (items.length > 0 ? lines.slice(lead, end).join("\n") : (lines[start] ?? ""));
+    const leaves = flatten(parts).filter(({ members }) => !members);
+    const chosen = best(leaves, (item) => relevance.score(item.name) + relevance.score(textOf(item)));
+    return chosen.length > 0 ? fitting(excerpt(lines, parts, chosen)) : page(lines, 1, Math.min(budget, 150)).text;
   }
 }

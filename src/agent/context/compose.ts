@@ -1,5 +1,6 @@
 import { listFiles } from "../../workspace/search.ts";
 import type { Parts } from "../parts.ts";
+import { isLed } from "../guide/scope.ts";
 import { isGuided } from "../prompts.ts";
 import { Attacher, fenced } from "./attach.ts";
 import { fileList, instructions } from "./briefing.ts";
@@ -36,6 +37,7 @@ function attacherFor(request: string, parts: Parts, listed: readonly string[], s
     listed,
     budget,
     wholeUpTo,
+    isLean: guided,
     hasShown: (lines) => history.hasShown(lines),
     signal,
   });
@@ -51,15 +53,14 @@ export function handOver(attacher: Attacher, { files }: Parts): string[] {
 
 /** Gathers what the model would otherwise spend turns on. The order suits a warm-up: what is known first comes first. */
 export async function brief(request: string, parts: Parts, signal: AbortSignal): Promise<Briefed> {
-  const { files, history, speaker, person } = parts;
+  const { files, history, person } = parts;
   const listed = await listFiles(files.folder, { signal });
   const attacher = attacherFor(request, parts, listed, signal);
-  const guided = isGuided(speaker.model.info);
   // What a failing test says is shorter than its file, so the guide adds the one or the other.
-  await attacher.addNamed((path) => !guided || !TEST_FILE.test(path));
+  await attacher.addNamed((path) => !isLed(request, parts) || !TEST_FILE.test(path));
   await attacher.addDefining();
   // A person's typing hides the time that reading takes. With nobody there, the guide shows only what turns out to be needed.
-  const isHeldBack = guided && !person && parts.guard.mode !== "plan";
+  const isHeldBack = !person && isLed(request, parts);
   if (history.messages.length > 0) return { listed, attacher, isHeldBack, context: [] };
   const list = isHeldBack ? "" : listFor(listed, parts);
   return { listed, attacher, isHeldBack, context: [standingContext(parts), list].filter(Boolean) };

@@ -6,7 +6,6 @@ import { grammarOf } from "../../workspace/source/parser.ts";
 import { namesIn } from "../../workspace/source/words.ts";
 import { identifiersIn, TEST_FILE } from "./locate.ts";
 
-const MOST_HOPS = 3;
 const MOST_DEFINITIONS = 40;
 const MOST_SETTINGS = 8;
 const SETTINGS_FILES = "*.{ini,cfg,conf,toml,yaml,yml,json,properties}";
@@ -51,26 +50,13 @@ export async function placesNamedBy(output: string, reader: Reader): Promise<Pla
   return places;
 }
 
-/** The project's functions that `code` calls, and those that they call in turn, nearest first. */
+/** The project's functions that `code` calls. */
 export async function calledBy(code: string, reader: Reader): Promise<Place[]> {
-  const found: Place[] = [];
-  const known = new Set<string>();
-  let text = code;
-  for (let hop = 0; hop < MOST_HOPS && text && found.length < MOST_DEFINITIONS; hop++) {
-    const names = [...new Set(text.match(/[\p{L}_$][\w$]*(?=\()/gu))]
-      .filter((name) => !known.has(name))
-      .slice(0, MOST_DEFINITIONS);
-    for (const name of names) known.add(name);
-    const query = { patterns: names, fixed: true, word: true, limit: 500, perFile: 1, signal: reader.signal };
-    const paths = (await searchText(reader.folder, query))
-      .map(({ path }) => path)
-      .filter((path) => grammarOf(path) && !TEST_FILE.test(path));
-    const all = await Promise.all(paths.slice(0, MOST_DEFINITIONS).map((path) => placesIn(path, reader)));
-    const next = all.flat().filter(({ item }) => item.kind === "definition" && names.includes(item.name));
-    found.push(...next);
-    text = next.map((place) => place.code).join("\n");
-  }
-  return found;
+  const patterns = [...new Set(code.match(/[\p{L}_$][\w$]*(?=\()/gu))].slice(0, MOST_DEFINITIONS);
+  const hits = await searchText(reader.folder, { patterns, fixed: true, word: true, limit: 500, perFile: 1, signal: reader.signal });
+  const paths = hits.map(({ path }) => path).filter((path) => grammarOf(path) && !TEST_FILE.test(path));
+  const all = await Promise.all(paths.slice(0, MOST_DEFINITIONS).map((path) => placesIn(path, reader)));
+  return all.flat().filter(({ item }) => item.kind === "definition" && patterns.includes(item.name));
 }
 
 /** The lines of settings files that give a value to a key which `code` quotes. */

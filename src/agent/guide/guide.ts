@@ -3,28 +3,18 @@ import { grammarOf } from "../../workspace/source/parser.ts";
 import { mentions } from "../../workspace/source/words.ts";
 import { type Checks, describeFailure } from "../checks.ts";
 import { type Briefed, handOver, listFor } from "../context/compose.ts";
+import { TEST_FILE } from "../context/locate.ts";
+import { answer } from "./answer.ts";
 import type { Outcome } from "../executor.ts";
 import type { Parts } from "../parts.ts";
 import { guideWording } from "../prompts.ts";
 import type { Spoken } from "../speaker.ts";
 import { type Kind, kindOf } from "./kind.ts";
 import type { Voice } from "./voice.ts";
-import { writeChange } from "./write.ts";
+import { missingImports, writeChange } from "./write.ts";
 
-const MOST_SENTENCES = 2;
-const MOST_ANSWER_TOKENS = 400;
+const MOST_ROUNDS = { verify: 5, alone: 2 };
 const MOST_COMMAND_TOKENS = 300;
-
-/** The text up to the end of its second sentence or first paragraph, once it has gone on. A list or code is not cut. */
-export function firstThought(text: string): string | undefined {
-  let sentences = 0;
-  for (const { 0: end, index } of text.matchAll(/(?<=[^\d\s]|\w\w)[.!?。]\s+(?=[\p{Lu}\p{Lo}])|[.!?。`]\n\n/gu)) {
-    const said = text.slice(0, index + 1);
-    const isProse = said.split("```").length % 2 === 1 && !/^\s*(\d+\.|[-*#])/.test(said.split("\n").at(-1) ?? "");
-    if (isProse && (++sentences >= MOST_SENTENCES || end.includes("\n\n"))) return said;
-  }
-  return undefined;
-}
 
 /**
  * Leads a small model through one request. The model says what kind of request it is; satyrn then does the looking,
@@ -38,6 +28,12 @@ export class Guide {
   private readonly recent: readonly string[];
   private kind: Kind | undefined;
   private rounds = 0;
+  /** Whether a failing test is all that there is to go on. */
+  private isTracing = false;
+  /** Whether the last change used a name that its file lacks, which rewriting one function cannot put right. */
+  private lacksNames = false;
+  /** Blocks that add the standard modules which the last change forgot to import. */
+  private imports = "";
 
   constructor(parts: Parts, briefed: Briefed, checks: Checks, voice: Voice, recent: readonly string[]) {
     this.recent = recent;
@@ -54,22 +50,27 @@ export class Guide {
 
   /** Whether more tries would only waste the person's time. */
   get isSpent(): boolean {
-    return this.rounds >= (this.parts.verify ? 5 : 3);
+    return this.rounds >= MOST_ROUNDS[this.parts.verify ? "verify" : "alone"] && !this.imports;
   }
 
   async reply(): Promise<Spoken> {
     const { request } = this.briefed.attacher;
+    const { imports } = this;
+    this.imports = "";
+    if (imports) return this.voice.saying(imports);
     const isFirst = this.rounds++ === 0;
     if (isFirst) this.kind = this.parts.guard.mode === "read-only" ? "question" : await kindOf(request, this.voice);
     const directives = this.kind === "rename" || this.kind === "delete" ? await this.refactor(isFirst) : undefined;
     if (directives) return this.voice.saying(directives);
     if (isFirst && this.kind === "shell" && this.namesNewProgram()) this.kind = "edit";
     if (isFirst) await this.look();
-    if (this.kind === "question") return this.answer();
+    if (this.kind === "question") return answer(this.voice);
     if (this.kind === "shell") return this.command();
+    if (this.isTracing) await this.suspect();
     return writeChange(this.parts, this.briefed.attacher, this.voice, {
       isFix: this.kind === "fix",
       round: this.rounds,
+      isFree: this.lacksNames,
     });
   }
 
@@ -79,9 +80,13 @@ export class Guide {
     if (this.kind === "shell") {
       const hasPrinted = outcomes.some(({ printed }) => printed);
       if (isClean && hasPrinted) [this.kind, this.rounds] = ["question", 1];
+      // A list of files up front tempts the model to name them all.
+      if (!isClean && this.briefed.isHeldBack && this.rounds === 1) this.tell([listFor(this.briefed.listed, this.parts)]);
       return isClean && !hasPrinted;
     }
-    if (!isClean) await this.follow(outcomes.map(({ content }) => content).join("\n"));
+    this.lacksNames = outcomes.some(({ content }) => / is not defined\b/.test(content));
+    this.imports = this.lacksNames ? "" : outcomes.map(missingImports).filter(Boolean).join("\n");
+    if (!isClean && !this.imports) await this.follow(outcomes.map(({ content }) => content).join("\n"));
     return isClean && outcomes.some(({ change }) => change);
   }
 
@@ -89,6 +94,14 @@ export class Guide {
   async follow(failure: string): Promise<void> {
     const { attacher } = this.briefed;
     if (this.kind !== "shell") await attacher.addBlamed(failure);
+    this.tell(handOver(attacher, this.parts));
+  }
+
+  /** The fault is often a step below what the test calls. */
+  private async suspect(): Promise<void> {
+    const { attacher } = this.briefed;
+    const [name = ""] = await this.voice.names(guideWording().suspect, 1);
+    await attacher.narrowTo(name.replace(/^.*\./, ""));
     this.tell(handOver(attacher, this.parts));
   }
 
@@ -105,10 +118,11 @@ export class Guide {
   private async look(): Promise<void> {
     const { attacher } = this.briefed;
     const list = this.briefed.isHeldBack ? listFor(this.briefed.listed, this.parts) : undefined;
-    if (this.kind === "shell") return this.tell([list]);
+    if (this.kind === "shell") return;
     const paths = [...attacher.named.existing, ...attacher.found.map(({ path }) => path)];
     const run = this.kind === "fix" ? await this.checks.baseline(paths) : undefined;
     const failure = run && !run.passed && (await attacher.addBlamed(run.output)) ? run : undefined;
+    this.isTracing = failure !== undefined && paths.every((path) => TEST_FILE.test(path));
     if (!failure) await attacher.addNamed();
     if (attacher.found.length + attacher.named.missing.length === 0) {
       // A request that follows another often means the same files, and does not name them again.
@@ -131,7 +145,7 @@ export class Guide {
     const { request, named } = this.briefed.attacher;
     const isRename = this.kind === "rename";
     const { rename, remove } = guideWording();
-    const said = isFirst ? await this.voice.names(isRename ? rename : remove, isRename ? 2 : 4) : [];
+    const said = isFirst ? await this.voice.names(isRename ? rename : remove, isRename ? 2 : 4, isRename) : [];
     const names = said.map((name) => name.replace(/^[A-Z]\w*\.(?=\w{4})/, ""));
     const places = await Promise.all(
       names.map((name) => (mentions(request, name) ? definers(this.parts.files, name) : [])),
@@ -150,15 +164,6 @@ export class Guide {
     );
     this.kind = isAboutFiles ? "shell" : "edit";
     return undefined;
-  }
-
-  private async answer(): Promise<Spoken> {
-    const reply = await this.voice.ask({
-      lead: guideWording().answer,
-      maxTokens: MOST_ANSWER_TOKENS,
-      isEnough: (text) => firstThought(text) !== undefined,
-    });
-    return { ...reply, text: (firstThought(reply.text) ?? reply.text).trim() };
   }
 
   private async command(): Promise<Spoken> {

@@ -35,7 +35,7 @@ export async function chooseFiles(attacher: Attacher, isFix: boolean, voice: Voi
 export async function chooseParts(
   { path, text }: Pick<Target, "path" | "text">,
   shown: Attachment | undefined,
-  needsImport: boolean,
+  { request, needsImport }: { request: string; needsImport: boolean },
   voice: Voice,
 ): Promise<Target[]> {
   const parsed = text === undefined ? undefined : await outline(path, text);
@@ -45,10 +45,11 @@ export async function chooseParts(
   const versionOf = ({ key }: Item) => parts.filter((part) => part.key === key);
   const focus = shown?.focus.flatMap(versionOf) ?? [];
   const isScript = items.some(({ kind }) => kind === "statement" || kind === "main");
-  if (needsImport || !parts.some(({ kind }) => kind === "definition") || (isScript && focus.length === 0))
+  if (needsImport || (focus.length === 0 && !parts.some(({ kind }) => kind === "definition")) || (isScript && focus.length === 0))
     return [whole];
   const [only, other] = focus.length > 0 ? focus : parts;
-  if (only?.kind === "definition" && !other) return [{ ...whole, item: only, isGuess: true }];
+  const isFound = only && !mentions(request, only.name) && focus.length > 0;
+  if (only && !other && (only.kind === "definition" || isFound)) return [{ ...whole, item: only, isGuess: only.kind === "definition" }];
   const said = await voice.names(
     guideWording().parts.replace("FILE", path),
     Math.min(MOST_PARTS, Math.max(2, focus.length)),

@@ -24,7 +24,7 @@ export class Voice {
   }
 
   /** The first `most` things that the model puts in backticks on the line that `lead` begins. */
-  async names(lead: string, most: number): Promise<string[]> {
+  async names(lead: string, most: number, isPair = false): Promise<string[]> {
     const namesIn = (text: string) => [...text.matchAll(/`([^`\n]+)`/g)].map(([, name = ""]) => name);
     const { text } = await this.ask({
       lead: `${lead} `,
@@ -34,7 +34,7 @@ export class Voice {
       stop: ["\n"],
       isEnough(said) {
         const rest = said.replace(/^(`[^`]+`[^`]{0,6})*`[^`]+`/, "");
-        return rest !== said && (namesIn(said).length >= most || !/^(,? ?(and|to|->)? ?(`.*)?)$/.test(rest));
+        return rest !== said && (namesIn(said).length >= most || !(isPair ? /^( \S+)? ?(`.*)?$/ : /^,?( and)? ?(`.*)?$/).test(rest));
       },
     });
     return namesIn(text).map((name) => name.replace(/\(.*/, "").trim());

@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { isModuleFolder } from "../../workspace/source/modules.ts";
 import { mentions } from "../../workspace/source/words.ts";
 import { type Attacher, languageOf } from "../context/attach.ts";
+import type { Outcome } from "../executor.ts";
 import type { Parts } from "../parts.ts";
 import { guideWording } from "../prompts.ts";
 import type { Spoken } from "../speaker.ts";
@@ -13,20 +14,28 @@ export interface Try {
   isFix: boolean;
   /** From 1. A later try is freer, or it would repeat the first. */
   round: number;
+  /** Leaves all of each block to the model. */
+  isFree: boolean;
 }
 
-async function targetsIn(path: string, attacher: Attacher, isFix: boolean, voice: Voice): Promise<Target[]> {
+async function targetsIn(path: string, attacher: Attacher, { isFix, isFree }: Try, voice: Voice): Promise<Target[]> {
   const text = await attacher.textOf(path);
   const others = attacher.found.filter((other) => other.path !== path).flatMap(({ focus }) => focus);
-  const needsImport = others.some(({ name }) => !mentions(text ?? "", name));
+  const needsImport = isFree || others.some(({ name }) => mentions(attacher.request, name) && !mentions(text ?? "", name));
   const targets = await chooseParts(
     { path, text },
     attacher.found.find((shown) => shown.path === path),
-    needsImport,
+    { request: attacher.request, needsImport },
     voice,
   );
   // A fix is to code that is there.
   return isFix ? targets.map((target) => ({ ...target, isGuess: false })) : targets;
+}
+
+/** A block with the standard modules that a change uses and does not import. It needs no model. */
+export function missingImports({ change, content }: Outcome): string {
+  const lines = [...content.matchAll(/(\w+) is not imported/g)].map(([, name]) => `import ${name}\n`);
+  return change && lines.length > 0 ? `${change.path}\n\`\`\`python\n${lines.join("")}\`\`\`` : "";
 }
 
 /** What the model should know of a block before it writes it. The person is not shown this. */
@@ -41,11 +50,12 @@ export async function writeChange(
   parts: Parts,
   attacher: Attacher,
   voice: Voice,
-  { isFix, round }: Try,
+  attempt: Try,
 ): Promise<Spoken> {
+  const { isFix, round } = attempt;
   const targets: Target[] = [];
   for (const path of await chooseFiles(attacher, isFix, voice))
-    targets.push(...(await targetsIn(path, attacher, isFix, voice)));
+    targets.push(...(await targetsIn(path, attacher, attempt, voice)));
   const blocks: string[] = [];
   let lead = "";
   for (const target of targets) {

@@ -1,0 +1,17 @@
+import type { Parts } from "../parts.ts";
+import { isGuided } from "../prompts.ts";
+
+const CORE = /^(read|write|edit|search|bash)$/;
+
+/** Whether a request names a tool that the person has added, or its server. The guide knows nothing of such tools. */
+function callsForTool(request: string, { tools }: Parts): boolean {
+  const added = tools.filter(({ listed, spec }) => (listed || spec.name.includes("__")) && !CORE.test(spec.name));
+  const words = new Set(request.toLowerCase().split(/[^\w-]+/));
+  const hasAddress = /https?:\/\//.test(request) && added.some(({ spec }) => spec.parameters.properties?.url);
+  return hasAddress || added.some(({ spec }) => [spec.name, ...spec.name.split("__")].some((name) => words.has(name.toLowerCase())));
+}
+
+/** Whether the guide leads the model through this request. */
+export function isLed(request: string, parts: Parts): boolean {
+  return isGuided(parts.speaker.model.info) && parts.guard.mode !== "plan" && !callsForTool(request, parts);
+}
