@@ -14,7 +14,21 @@ const guide = z.object({
   system: z.string(),
   labels: z.object({ question: labels, fix: labels, edit: labels, rename: labels, delete: labels, shell: labels }),
   leads: z.record(
-    z.enum(["kind", "files", "parts", "suspect", "rename", "remove", "answer", "command", "create", "module", "change", "fix"]),
+    z.enum([
+      "kind",
+      "files",
+      "parts",
+      "suspect",
+      "cleared",
+      "rename",
+      "remove",
+      "answer",
+      "command",
+      "create",
+      "module",
+      "change",
+      "fix",
+    ]),
     z.string(),
   ),
 });

@@ -1,5 +1,6 @@
 import type { Action, CallContext, Tool } from "../agent/tool.ts";
 import { SatyrnError } from "../base/errors.ts";
+import type { Guard } from "../guard/types.ts";
 import { withContent } from "../workspace/edit/apply.ts";
 import { type LoadedFile, type ProjectFiles, statOf } from "../workspace/files.ts";
 import { linesOf, page } from "../workspace/read.ts";
@@ -119,7 +120,7 @@ async function isDefinedApart(files: ProjectFiles, name: string, calls: Record<s
   );
 }
 
-export function removeTool(files: ProjectFiles): Tool {
+export function removeTool(files: ProjectFiles, guard?: Guard): Tool {
   return {
     spec: specOf("remove", { name: "string", path: "string" }, ["name"]),
     listed: false,
@@ -145,9 +146,15 @@ export function removeTool(files: ProjectFiles): Tool {
         ...action,
         async run(context) {
           const result = await action.run(context);
-          const left = args.more ? [] : (await usesOf(files, name)).filter(({ text }) => !/^\s*(#|\/\/|\*)/.test(text));
+          const left = args.more
+            ? []
+            : (await usesOf(files, name, 5)).filter(({ text }) => !/^\s*(#|\/\/|\*)/.test(text));
           if (left.length === 0) return result;
-          const places = left.slice(0, 5).map(({ path, line, text }) => `${path}:${line}: ${text.trim()}`);
+          const places: string[] = [];
+          for (const { path, line, text } of left.slice(0, 5)) {
+            const ruling = await guard?.judge("read", [{ kind: "read", path: files.resolve(path) }]);
+            places.push(`${path}:${line}${!ruling || ruling.verdict === "allow" ? `: ${text.trim()}` : ""}`);
+          }
           return {
             ...result,
             unfinished: true,

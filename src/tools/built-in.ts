@@ -11,5 +11,5 @@ export function builtInTools(files: ProjectFiles, commands: Commands, guard?: Gu
   const onFiles = fileTools(files, guard).map((tool) =>
     tool.spec.name === "write" ? mergingWrite(tool, files) : tool,
   );
-  return [...onFiles, bashTool(commands), renameTool(files), removeTool(files)];
+  return [...onFiles, bashTool(commands), renameTool(files), removeTool(files, guard)];
 }

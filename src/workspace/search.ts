@@ -28,6 +28,9 @@ export interface Hit {
   text: string;
 }
 
+/** Generated files, which match everything and explain nothing. */
+export const GENERATED = /(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum)$|\.(lock|min\.\w+|map|svg|snap)$/;
+
 const MAX_LISTED = 300_000;
 /** Ripgrep finds things in no fixed order. Gathering more than is wanted, and sorting, gives the same answer each time. */
 const MIN_GATHERED = 2000;

@@ -135,13 +135,17 @@ export class Attacher {
   async addBlamed(output: string): Promise<boolean> {
     const { reader } = this;
     const pointed = await placesNamedBy(output, reader);
-    const test = pointed.find(({ path }) => TEST_FILE.test(path));
-    const names = new Set(namesIn(`${output} ${test?.code}`));
-    const shown = await Promise.all(this.found.filter(({ path }) => !TEST_FILE.test(path)).map(({ path }) => placesIn(path, reader)));
+    const test = pointed
+      .flatMap(({ path, item, code }) => (TEST_FILE.test(path) && item.kind !== "import" ? code : []))
+      .join("\n");
+    const names = new Set(namesIn(`${output} ${test}`));
+    const shown = await Promise.all(
+      this.found.filter(({ path }) => !TEST_FILE.test(path)).map(({ path }) => placesIn(path, reader)),
+    );
     const named = shown.flat().filter(({ item }) => item.kind === "definition" && names.has(item.name));
     const blamed = [...pointed.filter(({ path }) => !TEST_FILE.test(path)), ...named];
     if (blamed.length > 0 || shown.length > 0 || !test) return this.addPlaces(blamed);
-    return this.addPlaces((await calledBy(test.code, reader)).slice(0, MOST_SUSPECTS));
+    return this.addPlaces((await calledBy(test, reader)).slice(0, MOST_SUSPECTS));
   }
 
   /** Narrows the attachments to one function that they hold or call, if `name` is one. */
@@ -163,7 +167,11 @@ export class Attacher {
     for (const path of [...new Set(places.map((place) => place.path))].slice(0, MOST_FOUND + 1)) {
       const at = this.found.findIndex((other) => other.path === path);
       if (at >= 0) this.found.splice(at, 1);
-      await this.add(path, Math.max(this.left, this.looking.budget / 4), among(places.filter((place) => place.path === path)));
+      await this.add(
+        path,
+        Math.max(this.left, this.looking.budget / 4),
+        among(places.filter((place) => place.path === path)),
+      );
     }
     return places.length > 0;
   }
@@ -219,7 +227,14 @@ export class Attacher {
   private async cut(lines: string[], items: Item[], focus: Item[], budget: number): Promise<string> {
     const fitting = (text: string) => page(linesOf(text), 1, budget).text;
     if (budget < 30) return "";
-    if (focus.length > 0) return fitting(excerpt(lines, items.filter(({ kind }) => !this.looking.isLean || kind !== "import"), focus));
+    if (focus.length > 0)
+      return fitting(
+        excerpt(
+          lines,
+          items.filter(({ kind }) => !this.looking.isLean || kind !== "import"),
+          focus,
+        ),
+      );
     const relevance = await this.ranking();
     const single = (start: number): Item => ({
       kind: "statement",
@@ -232,7 +247,8 @@ export class Attacher {
       code: start,
     });
     const parts = items.length > 0 ? items : lines.slice(0, 20_000).map((_, start) => single(start));
-    const textOf = ({ lead, start, end }: Item) => (items.length > 0 ? lines.slice(lead, end).join("\n") : (lines[start] ?? ""));
+    const textOf = ({ lead, start, end }: Item) =>
+      items.length > 0 ? lines.slice(lead, end).join("\n") : (lines[start] ?? "");
     const leaves = flatten(parts).filter(({ members }) => !members);
     const chosen = best(leaves, (item) => relevance.score(item.name) + relevance.score(textOf(item)));
     return chosen.length > 0 ? fitting(excerpt(lines, parts, chosen)) : page(lines, 1, Math.min(budget, 150)).text;

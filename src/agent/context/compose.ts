@@ -1,6 +1,6 @@
 import { listFiles } from "../../workspace/search.ts";
-import type { Parts } from "../parts.ts";
 import { isLed } from "../guide/scope.ts";
+import type { Parts } from "../parts.ts";
 import { isGuided } from "../prompts.ts";
 import { Attacher, fenced } from "./attach.ts";
 import { fileList, instructions } from "./briefing.ts";

@@ -1,10 +1,8 @@
-import { searchText } from "../../workspace/search.ts";
+import { GENERATED, searchText } from "../../workspace/search.ts";
 import { namesIn, wordsIn } from "../../workspace/source/words.ts";
 
 const MOST_TERMS = 40;
 const MOST_HITS = 4000;
-/** Generated files, which match everything and explain nothing. */
-const NOISE = /(^|\/)(package-lock\.json|[^/]*\.(lock|min\.\w+|map|svg|sum|snap))$/;
 export const TEST_FILE = /(^|\/)(test_[^/]*\.py|[^/]*[._](test|spec)\.\w+)$|(^|\/)(tests?|__tests__)\//;
 
 /** A word without the ending that grammar gives it, roughly and in any language that inflects at the end. */
@@ -48,7 +46,7 @@ export class Relevance {
         .slice(0, MOST_HITS)
         .map((path) => [path, ""]),
     );
-    for (const { path, text } of hits) if (!NOISE.test(path)) texts.set(path, `${texts.get(path) ?? ""}\n${text}`);
+    for (const { path, text } of hits) if (!GENERATED.test(path)) texts.set(path, `${texts.get(path) ?? ""}\n${text}`);
     return new Relevance(terms, texts, listed.length);
   }
 

@@ -53,7 +53,14 @@ export async function placesNamedBy(output: string, reader: Reader): Promise<Pla
 /** The project's functions that `code` calls. */
 export async function calledBy(code: string, reader: Reader): Promise<Place[]> {
   const patterns = [...new Set(code.match(/[\p{L}_$][\w$]*(?=\()/gu))].slice(0, MOST_DEFINITIONS);
-  const hits = await searchText(reader.folder, { patterns, fixed: true, word: true, limit: 500, perFile: 1, signal: reader.signal });
+  const hits = await searchText(reader.folder, {
+    patterns,
+    fixed: true,
+    word: true,
+    limit: 500,
+    perFile: 1,
+    signal: reader.signal,
+  });
   const paths = hits.map(({ path }) => path).filter((path) => grammarOf(path) && !TEST_FILE.test(path));
   const all = await Promise.all(paths.slice(0, MOST_DEFINITIONS).map((path) => placesIn(path, reader)));
   return all.flat().filter(({ item }) => item.kind === "definition" && patterns.includes(item.name));

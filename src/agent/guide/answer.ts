@@ -8,7 +8,7 @@ const MOST_TOKENS = 400;
 /** The text up to the end of its second sentence or first paragraph, once it has gone on. A list or code is not cut. */
 export function firstThought(text: string): string | undefined {
   let sentences = 0;
-  for (const { 0: end, index } of text.matchAll(/(?<=[^\d\s]|\w\w)[.!?。]\s+(?=[\p{Lu}\p{Lo}])|[.!?。`]\n\n/gu)) {
+  for (const { 0: end, index } of text.matchAll(/(?<=\S)[.!?。]\s+(?=[\p{Lu}\p{Lo}])|[.!?。`]\n\n/gu)) {
     const said = text.slice(0, index + 1);
     const isProse = said.split("```").length % 2 === 1 && !/^\s*(\d+\.|[-*#])/.test(said.split("\n").at(-1) ?? "");
     if (isProse && (++sentences >= MOST_SENTENCES || end.includes("\n\n"))) return said;

@@ -4,11 +4,11 @@ import { mentions } from "../../workspace/source/words.ts";
 import { type Checks, describeFailure } from "../checks.ts";
 import { type Briefed, handOver, listFor } from "../context/compose.ts";
 import { TEST_FILE } from "../context/locate.ts";
-import { answer } from "./answer.ts";
 import type { Outcome } from "../executor.ts";
 import type { Parts } from "../parts.ts";
 import { guideWording } from "../prompts.ts";
 import type { Spoken } from "../speaker.ts";
+import { answer } from "./answer.ts";
 import { type Kind, kindOf } from "./kind.ts";
 import type { Voice } from "./voice.ts";
 import { missingImports, writeChange } from "./write.ts";
@@ -28,6 +28,8 @@ export class Guide {
   private readonly recent: readonly string[];
   private kind: Kind | undefined;
   private rounds = 0;
+  /** The functions that were tried as the cause of a failure. */
+  private readonly suspects: string[] = [];
   /** Whether a failing test is all that there is to go on. */
   private isTracing = false;
   /** Whether the last change used a name that its file lacks, which rewriting one function cannot put right. */
@@ -80,8 +82,9 @@ export class Guide {
     if (this.kind === "shell") {
       const hasPrinted = outcomes.some(({ printed }) => printed);
       if (isClean && hasPrinted) [this.kind, this.rounds] = ["question", 1];
-      // A list of files up front tempts the model to name them all.
-      if (!isClean && this.briefed.isHeldBack && this.rounds === 1) this.tell([listFor(this.briefed.listed, this.parts)]);
+      // Given a list of files, the model names them all. It gets one only when it has guessed a name wrongly.
+      const hasGuessed = !isClean && outcomes.every(({ summary }) => !summary.includes("*"));
+      if (hasGuessed && this.briefed.isHeldBack) this.tell([listFor(this.briefed.listed, this.parts)]);
       return isClean && !hasPrinted;
     }
     this.lacksNames = outcomes.some(({ content }) => / is not defined\b/.test(content));
@@ -100,7 +103,10 @@ export class Guide {
   /** The fault is often a step below what the test calls. */
   private async suspect(): Promise<void> {
     const { attacher } = this.briefed;
-    const [name = ""] = await this.voice.names(guideWording().suspect, 1);
+    const { suspect, cleared } = guideWording();
+    const lead = [...this.suspects.map((name) => cleared.replace("NAME", name)), suspect].join(" ");
+    const [name = ""] = await this.voice.names(lead, 1);
+    this.suspects.push(name);
     await attacher.narrowTo(name.replace(/^.*\./, ""));
     this.tell(handOver(attacher, this.parts));
   }

@@ -8,7 +8,10 @@ function callsForTool(request: string, { tools }: Parts): boolean {
   const added = tools.filter(({ listed, spec }) => (listed || spec.name.includes("__")) && !CORE.test(spec.name));
   const words = new Set(request.toLowerCase().split(/[^\w-]+/));
   const hasAddress = /https?:\/\//.test(request) && added.some(({ spec }) => spec.parameters.properties?.url);
-  return hasAddress || added.some(({ spec }) => [spec.name, ...spec.name.split("__")].some((name) => words.has(name.toLowerCase())));
+  return (
+    hasAddress ||
+    added.some(({ spec }) => [spec.name, ...spec.name.split("__")].some((name) => words.has(name.toLowerCase())))
+  );
 }
 
 /** Whether the guide leads the model through this request. */

@@ -45,11 +45,16 @@ export async function chooseParts(
   const versionOf = ({ key }: Item) => parts.filter((part) => part.key === key);
   const focus = shown?.focus.flatMap(versionOf) ?? [];
   const isScript = items.some(({ kind }) => kind === "statement" || kind === "main");
-  if (needsImport || (focus.length === 0 && !parts.some(({ kind }) => kind === "definition")) || (isScript && focus.length === 0))
+  if (
+    needsImport ||
+    (focus.length === 0 && !parts.some(({ kind }) => kind === "definition")) ||
+    (isScript && focus.length === 0)
+  )
     return [whole];
   const [only, other] = focus.length > 0 ? focus : parts;
   const isFound = only && !mentions(request, only.name) && focus.length > 0;
-  if (only && !other && (only.kind === "definition" || isFound)) return [{ ...whole, item: only, isGuess: only.kind === "definition" }];
+  if (only && !other && (only.kind === "definition" || isFound))
+    return [{ ...whole, item: only, isGuess: only.kind === "definition" }];
   const said = await voice.names(
     guideWording().parts.replace("FILE", path),
     Math.min(MOST_PARTS, Math.max(2, focus.length)),

@@ -34,7 +34,10 @@ export class Voice {
       stop: ["\n"],
       isEnough(said) {
         const rest = said.replace(/^(`[^`]+`[^`]{0,6})*`[^`]+`/, "");
-        return rest !== said && (namesIn(said).length >= most || !(isPair ? /^( \S+)? ?(`.*)?$/ : /^,?( and)? ?(`.*)?$/).test(rest));
+        return (
+          rest !== said &&
+          (namesIn(said).length >= most || !(isPair ? /^( \S+)? ?(`.*)?$/ : /^,?( and)? ?(`.*)?$/).test(rest))
+        );
       },
     });
     return namesIn(text).map((name) => name.replace(/\(.*/, "").trim());

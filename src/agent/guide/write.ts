@@ -21,7 +21,8 @@ export interface Try {
 async function targetsIn(path: string, attacher: Attacher, { isFix, isFree }: Try, voice: Voice): Promise<Target[]> {
   const text = await attacher.textOf(path);
   const others = attacher.found.filter((other) => other.path !== path).flatMap(({ focus }) => focus);
-  const needsImport = isFree || others.some(({ name }) => mentions(attacher.request, name) && !mentions(text ?? "", name));
+  const needsImport =
+    isFree || others.some(({ name }) => mentions(attacher.request, name) && !mentions(text ?? "", name));
   const targets = await chooseParts(
     { path, text },
     attacher.found.find((shown) => shown.path === path),
@@ -46,12 +47,7 @@ function hintFor({ path, text }: Target, { files }: Parts, isFix: boolean): stri
 }
 
 /** A reply that is a block for each part to change, with none of the words and copied code around them. */
-export async function writeChange(
-  parts: Parts,
-  attacher: Attacher,
-  voice: Voice,
-  attempt: Try,
-): Promise<Spoken> {
+export async function writeChange(parts: Parts, attacher: Attacher, voice: Voice, attempt: Try): Promise<Spoken> {
   const { isFix, round } = attempt;
   const targets: Target[] = [];
   for (const path of await chooseFiles(attacher, isFix, voice))

@@ -13,7 +13,7 @@ import type { Job } from "../../runtime/job.ts";
 import { ProjectFiles } from "../../workspace/files.ts";
 import { hashOf } from "../../workspace/hash.ts";
 import { linesOf } from "../../workspace/read.ts";
-import { listFiles } from "../../workspace/search.ts";
+import { GENERATED, listFiles } from "../../workspace/search.ts";
 import { chunksOf } from "./chunks.ts";
 import type { Entry, Store } from "./store.ts";
 
@@ -23,7 +23,6 @@ const MOST_FILE_BYTES = 1_000_000;
 /** A mean line longer than this was not written by a person. */
 const MINIFIED_LINE = 1000;
 const BYTES_PER_COMMIT = 500_000;
-const GENERATED = /(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum)$|\.(lock|min\.\w+|map|svg|snap)$/;
 const MEDIA = /\.(png|jpe?g|gif|webp|ico|pdf|woff2?|ttf|otf|mp[34]|wav|ogg|zip|gz|jar)$/i;
 
 export interface Listed {
