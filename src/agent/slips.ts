@@ -9,6 +9,9 @@ export const LOOP_WARNING =
   "You are repeating yourself, and the result will not change. Do something else, or stop and say what blocks you.";
 export const NUDGE = "Nothing has been done yet. If a step is needed, take it now; otherwise give your answer.";
 
+/** For a reply that shows a new file's code, and does not write it. */
+export const nudgeFor = (path: string) => `${path} does not exist yet. If the user wants it made, write it now.`;
+
 /** What was wrong with a reply that gives nothing to act on, in words for the model. */
 export function slipIn(reply: Spoken, reading: Reading): string | undefined {
   if (reading.calls.length > 0) return undefined;

@@ -3,6 +3,7 @@ import { findProgram } from "../base/process.ts";
 import type { Reading, Situation } from "../model/dialects/dialect.ts";
 import type { Timing, ToolCall, Usage } from "../model/types.ts";
 import { statOf } from "../workspace/files.ts";
+import { grammarOf } from "../workspace/source/parser.ts";
 import { Checks, describeFailure } from "./checks.ts";
 import type { Briefed } from "./context/compose.ts";
 import { namedFiles } from "./context/named.ts";
@@ -12,7 +13,7 @@ import { Guide } from "./guide/guide.ts";
 import { isLed } from "./guide/scope.ts";
 import { Voice } from "./guide/voice.ts";
 import type { Parts } from "./parts.ts";
-import { announcesStep, correctionFor, LOOP_WARNING, NUDGE, slipIn } from "./slips.ts";
+import { announcesStep, correctionFor, LOOP_WARNING, NUDGE, nudgeFor, slipIn } from "./slips.ts";
 import type { Asking, Spoken } from "./speaker.ts";
 import { StepWatch } from "./watch.ts";
 
@@ -258,9 +259,10 @@ export class Turn {
     const isFirst = this.count.steps === 0;
     const namesMissingFile = (said: string) =>
       this.around.tally.refused.length === 0 && namedFiles(said, files, this.briefed.listed).missing.length > 0;
-    if (this.isLooking || !announcesStep(text, (said) => isFirst && namesMissingFile(said)) || this.count.nudges++ > 0)
-      return false;
-    history.add({ role: "user", content: NUDGE });
+    const [unwritten] = isFirst && text.includes("```") ? this.briefed.attacher.named.missing.filter(grammarOf) : [];
+    const hasStalled = unwritten || announcesStep(text, (said) => isFirst && namesMissingFile(said));
+    if (this.isLooking || !hasStalled || this.count.nudges++ > 0) return false;
+    history.add({ role: "user", content: unwritten ? nudgeFor(unwritten) : NUDGE });
     return true;
   }
 

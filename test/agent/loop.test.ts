@@ -74,6 +74,15 @@ describe("ending", () => {
     expect(onlyAppends(run.requests)).toBe(true);
   });
 
+  test("a model that only prints the new file it was asked for is told that it does not exist", async () => {
+    const run = await ask("write hi.py", [
+      "```python\nprint(1)\n```",
+      call("write", { path: "hi.py", content: "print(1)\n" }),
+      "Done.",
+    ]);
+    expect([run.told(1), run.file("hi.py")]).toEqual([expect.stringContaining("hi.py does not exist"), "print(1)\n"]);
+  });
+
   test("a model that never gives a usable reply fails after a few tries, each different", async () => {
     const run = await ask("go", "");
     expect([run.result.reason, run.exitCode, run.requests.length]).toEqual(["error", 1, 4]);
