@@ -43,6 +43,22 @@ test("a docstring is copied for the model, and a forgotten import is added witho
   expect([run.result.reason, run.requests.length]).toEqual(["done", 3]);
 });
 
+test("a new method is begun in its class, and its neighbours are left alone", async () => {
+  const stock = "class Stock {\n  add(n) {\n    this.n += n;\n  }\n}\n";
+  const run = await guided("Stock in s.js needs take(n)", [" edit", "take`", "(n) {\n    this.n -= n;\n  }\n}"], {
+    "s.js": stock,
+  });
+  expect(run.told(2)).toMatch(/class Stock \{\n {2}take$/);
+  expect(run.file("s.js")).toMatch(/this\.n \+= n;\n {2}\}\n+ {2}take\(n\) \{\n {4}this\.n -= n;\n {2}\}\n\}\n$/);
+});
+
+test.each([
+  [`# T\n\nRun:\n${F}sh\nmake`, `# T\n\nRun:\n${F}sh\nmake\n${F}\n`],
+  [`# T\n${F}`, "# T\n"],
+])("the document %j is written with its fences paired", async (reply, file) => {
+  expect((await guided("write notes.md", [" create", reply], {})).file("notes.md")).toBe(file);
+});
+
 test("nothing in the answer to a question is written or run", async () => {
   const example = `Like so:\nshop.py\n${F}python\ndef tax(x):\n    return 0\n${F}\n${F}sh\nrm shop.py\n${F}`;
   const run = await guided("show me how to drop the tax in shop.py", [" show", example]);

@@ -54,9 +54,14 @@ export function languageOf(path: string): string {
   return LANGUAGES[extname(path)] ?? extname(path).slice(1);
 }
 
+/** A fence longer than any in the text. */
+export function fenceFor(text: string): string {
+  return "`".repeat(Math.max(3, ...(text.match(/^\s*`{3,}/gm) ?? []).map((run) => run.trim().length + 1)));
+}
+
 /** A file the way that the text dialect writes one. */
 export function fenced({ path, text, isWhole }: Attachment): string {
-  const fence = "`".repeat(Math.max(3, ...(text.match(/^\s*`{3,}/gm) ?? []).map((run) => run.trim().length + 1)));
+  const fence = fenceFor(text);
   return `${path}${isWhole ? "" : " (part)"}\n${fence}${languageOf(path)}\n${maskSecrets(text.trimEnd())}\n${fence}`;
 }
 
@@ -127,7 +132,10 @@ export class Attacher {
     const relevance = await this.ranking();
     for (const { path } of best(relevance.files, ({ score }) => score)) {
       const places = (await placesIn(path, this.reader)).filter(({ item }) => item.name);
-      await this.add(path, this.left / 2, among(best(places, ({ code }) => relevance.score(code))));
+      const likely = among(best(places, ({ code }) => relevance.score(code)));
+      await this.add(path, this.left / 2, (items) =>
+        this.focusOf(items).length > 0 ? this.focusOf(items) : likely(items),
+      );
     }
   }
 

@@ -13,12 +13,14 @@ export interface Target {
   item?: Item;
   /** Whether the model may still choose another name than the item's. */
   isGuess?: boolean;
+  /** Set for a function that is yet to be written. `item` is then one like it. */
+  newName?: string;
 }
 
 const BODY_ENDS = /^[})\]]+;?$|^end$/;
 
 /** The start of the part that is to change, under its class line, so that the model copies nothing above it. */
-export function headOf({ text = "", items, item, isGuess }: Target): string {
+export function headOf({ text = "", items, item, isGuess, newName }: Target): string {
   if (!item || item.members) return "";
   const lines = linesOf(text);
   const owners = flatten(items).filter(({ members }) => members && flatten(members).includes(item));
@@ -26,14 +28,14 @@ export function headOf({ text = "", items, item, isGuess }: Target): string {
   const line = lines[at] ?? "";
   const name = new RegExp(`(?<![\\w$])${item.name.replace(/[^\p{L}\d_]/gu, "\\$&")}(?![\\w$])`, "u").exec(line);
   if (!name) return "";
-  const head = line.slice(0, name.index + (isGuess ? 0 : item.name.length)).trimEnd();
+  const head = (line.slice(0, name.index) + (isGuess ? "" : (newName ?? item.name))).trimEnd();
   return [...owners.flatMap(({ start, body }) => lines.slice(start, body)), head].join("\n");
 }
 
 /** The head up to the opening of its docstring, and with all of that. A model that gets so far is only copying. */
 export function documentedHead(target: Target): { start: string; whole: string } | undefined {
   const { text = "", item } = target;
-  if (!item || item.code === item.body || !headOf(target)) return undefined;
+  if (!item || target.newName || item.code === item.body || !headOf(target)) return undefined;
   const lines = linesOf(text);
   const header = [
     ...headOf(target).split("\n").slice(0, -1),

@@ -34,6 +34,8 @@ export class Guide {
   private isTracing = false;
   /** Whether the last change used a name that its file lacks, which rewriting one function cannot put right. */
   private lacksNames = false;
+  /** Whether the last reply changed nothing, which suggests that it was begun at the wrong part. */
+  private wasIdle = false;
   /** Blocks that add the standard modules which the last change forgot to import. */
   private imports = "";
 
@@ -72,7 +74,7 @@ export class Guide {
     return writeChange(this.parts, this.briefed.attacher, this.voice, {
       isFix: this.kind === "fix",
       round: this.rounds,
-      isFree: this.lacksNames,
+      isFree: this.lacksNames || (this.wasIdle && !this.isTracing),
     });
   }
 
@@ -88,6 +90,7 @@ export class Guide {
       return isClean && !hasPrinted;
     }
     this.lacksNames = outcomes.some(({ content }) => / is not defined\b/.test(content));
+    this.wasIdle = outcomes.every(({ change }) => !change);
     this.imports = this.lacksNames ? "" : outcomes.map(missingImports).filter(Boolean).join("\n");
     if (!isClean && !this.imports) await this.follow(outcomes.map(({ content }) => content).join("\n"));
     return isClean && outcomes.some(({ change }) => change);

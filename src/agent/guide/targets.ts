@@ -35,7 +35,7 @@ export async function chooseFiles(attacher: Attacher, isFix: boolean, voice: Voi
 export async function chooseParts(
   { path, text }: Pick<Target, "path" | "text">,
   shown: Attachment | undefined,
-  { request, needsImport }: { request: string; needsImport: boolean },
+  { request, needsImport, isFix }: { request: string; needsImport: boolean; isFix: boolean },
   voice: Voice,
 ): Promise<Target[]> {
   const parsed = text === undefined ? undefined : await outline(path, text);
@@ -52,9 +52,12 @@ export async function chooseParts(
   )
     return [whole];
   const [only, other] = focus.length > 0 ? focus : parts;
-  const isFound = only && !mentions(request, only.name) && focus.length > 0;
-  if (only && !other && (only.kind === "definition" || isFound))
-    return [{ ...whole, item: only, isGuess: only.kind === "definition" }];
+  // A definition that the person named, or that a failure blames, needs no asking. Nor does a table that a search found.
+  const isSure =
+    only?.kind === "definition"
+      ? isFix || mentions(request, only.name)
+      : focus.length > 0 && !mentions(request, only?.name ?? "");
+  if (only && !other && isSure) return [{ ...whole, item: only, isGuess: only.kind === "definition" && !isFix }];
   const said = await voice.names(
     guideWording().parts.replace("FILE", path),
     Math.min(MOST_PARTS, Math.max(2, focus.length)),
@@ -63,7 +66,13 @@ export async function chooseParts(
     const own = name.replace(/^.*\./, "");
     const [item, twin] = parts.filter((part) => part.name === own);
     if (item && !twin) return [{ ...whole, item: focus.find((part) => part.name === own) ?? item }];
-    return item || !mentions(text ?? "", own) ? [whole] : [];
+    if (item || mentions(text ?? "", own) || !mentions(request, own)) return item ? [whole] : [];
+    // A new function is begun as its neighbours are: in the class concerned, or else at the top level.
+    const isHome = (other: Item) =>
+      name.startsWith(`${other.name}.`) || shown?.focus.some(({ key }) => key === other.key);
+    const owner = items.find((other) => other.members && isHome(other));
+    const like = (owner?.members ?? items).findLast(({ kind, members }) => kind === "definition" && !members);
+    return [like ? { ...whole, item: like, newName: own } : whole];
   });
   return targets.length === 0 || targets.includes(whole) ? [whole] : targets;
 }

@@ -2,6 +2,7 @@ import type { Asking, Spoken } from "../speaker.ts";
 
 export type Ask = (asking: Omit<Asking, "signal">) => Promise<Spoken>;
 
+const KEYWORDS = /^((export|async|def|function|const|let|var|class|fn|func) )+/;
 const NOTHING = { usage: { read: 0, cached: 0, written: 0 }, timing: { loadMs: 0, readMs: 0, writeMs: 0 } };
 
 /** Has the model finish sentences that satyrn begins. Each goes on from the cached prompt, so it costs only its own words. */
@@ -25,7 +26,8 @@ export class Voice {
 
   /** The first `most` things that the model puts in backticks on the line that `lead` begins. */
   async names(lead: string, most: number, isPair = false): Promise<string[]> {
-    const namesIn = (text: string) => [...text.matchAll(/`([^`\n]+)`/g)].map(([, name = ""]) => name);
+    const namesIn = (text: string) =>
+      [...text.matchAll(/`([^`(=\n]+)(?:[(=][^`]*)?(?:`|(?<=[(=][^`]*)$)/g)].map(([, name = ""]) => name);
     const { text } = await this.ask({
       lead: `${lead} `,
       opening: "`",
@@ -33,6 +35,8 @@ export class Voice {
       quiet: true,
       stop: ["\n"],
       isEnough(said) {
+        // The model has gone on to write the code itself.
+        if (/^`[^`]*(=|\([^`)])/.test(said)) return !isPair;
         const rest = said.replace(/^(`[^`]+`[^`]{0,6})*`[^`]+`/, "");
         return (
           rest !== said &&
@@ -40,6 +44,6 @@ export class Voice {
         );
       },
     });
-    return namesIn(text).map((name) => name.replace(/\(.*/, "").trim());
+    return namesIn(text).map((name) => name.trim().replace(KEYWORDS, ""));
   }
 }

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { isModuleFolder } from "../../workspace/source/modules.ts";
 import { mentions } from "../../workspace/source/words.ts";
-import { type Attacher, languageOf } from "../context/attach.ts";
+import { type Attacher, fenceFor, languageOf } from "../context/attach.ts";
 import type { Outcome } from "../executor.ts";
 import type { Parts } from "../parts.ts";
 import { guideWording } from "../prompts.ts";
@@ -23,14 +23,12 @@ async function targetsIn(path: string, attacher: Attacher, { isFix, isFree }: Tr
   const others = attacher.found.filter((other) => other.path !== path).flatMap(({ focus }) => focus);
   const needsImport =
     isFree || others.some(({ name }) => mentions(attacher.request, name) && !mentions(text ?? "", name));
-  const targets = await chooseParts(
+  return chooseParts(
     { path, text },
     attacher.found.find((shown) => shown.path === path),
-    { request: attacher.request, needsImport },
+    { request: attacher.request, needsImport, isFix },
     voice,
   );
-  // A fix is to code that is there.
-  return isFix ? targets.map((target) => ({ ...target, isGuess: false })) : targets;
 }
 
 /** A block with the standard modules that a change uses and does not import. It needs no model. */
@@ -46,6 +44,15 @@ function hintFor({ path, text }: Target, { files }: Parts, isFix: boolean): stri
   return /\.js$/.test(path) && isModuleFolder(dirname(join(files.folder, path))) ? module : create;
 }
 
+/** A block's text without its own closing fence, and with that of a sample in it, which the stop sequence took. */
+function closed(code: string, fence: string): string {
+  const lines = code.split("\n");
+  // The model has opened the block a second time.
+  if (lines[0]?.startsWith(fence) || (lines.length > 1 && !lines[0])) return closed(lines.slice(1).join("\n"), fence);
+  if (lines.filter((line) => line.startsWith(fence)).length % 2 === 0) return code;
+  return lines.at(-1) === fence ? lines.slice(0, -1).join("\n") : `${code}\n${fence}`;
+}
+
 /** A reply that is a block for each part to change, with none of the words and copied code around them. */
 export async function writeChange(parts: Parts, attacher: Attacher, voice: Voice, attempt: Try): Promise<Spoken> {
   const { isFix, round } = attempt;
@@ -56,20 +63,32 @@ export async function writeChange(parts: Parts, attacher: Attacher, voice: Voice
   let lead = "";
   for (const target of targets) {
     const head = headOf(target);
-    const fence = /\.mdx?$/.test(target.path) || target.text?.includes("```") ? "````" : "```";
+    const fence = fenceFor(target.text ?? "");
     const top = `${target.path}\n${fence}${languageOf(target.path)}\n`;
     const partIn = (text: string) => (head ? wholePart(text.slice(top.length), head, target.text ?? "") : undefined);
     if (!lead || target.text === undefined) lead += `${hintFor(target, parts, isFix)}\n`;
+    // Given an empty block for a document, the model closes it and talks.
+    const title =
+      round === 1 && /\.(md|rst|txt)$/.test(target.path)
+        ? (attacher.found.find(({ path }) => path === target.path)?.text.match(/^.+\n/)?.[0] ?? "")
+        : "";
     const known = round === 1 ? documentedHead(target) : undefined;
     const hasReached = (text: string) => known !== undefined && text.startsWith(top + known.start);
     const write = (opening: string, isEnough: (text: string) => boolean) =>
-      voice.ask({ lead, opening, stop: [fence], temperature: round > 1 ? 0.3 + round * 0.15 : undefined, isEnough });
-    let reply = await write(top + head, (text) => hasReached(text) || partIn(text) !== undefined);
+      voice.ask({
+        lead,
+        opening,
+        stop: [`\n${fence}\n`],
+        temperature: round > 1 ? 0.3 + round * 0.15 : undefined,
+        isEnough,
+      });
+    let reply = await write(top + (head || title), (text) => hasReached(text) || partIn(text) !== undefined);
     if (known && hasReached(reply.text) && reply.stop === "halted")
       reply = await write(top + known.whole, (text) => partIn(text) !== undefined);
     if (reply.stop === "length" || reply.runaway) return reply;
     const code = partIn(`${reply.text.trimEnd()}\n${fence}`) ?? reply.text.slice(top.length).trimEnd();
-    const block = `${top}${code}${footOf(code, head)}\n${fence}\n`;
+    const text = closed(code, fence);
+    const block = `${target.path}\n${fenceFor(text)}${languageOf(target.path)}\n${text}${footOf(text, head)}\n${fenceFor(text)}\n`;
     blocks.push(block);
     lead += block;
   }

@@ -16,7 +16,7 @@ export function progressLine(event: AgentEvent): string | undefined {
       if (event.phase === "loading") return "Loading the model.";
       if (event.phase === "thinking") return "Thinking.";
       if (event.phase !== "reading" || (event.seconds ?? 0) < NOTABLE_SECONDS) return undefined;
-      return `Reading ${event.tokens} tokens, about ${formatSeconds(event.seconds ?? 0)}.`;
+      return `Reading up to ${event.tokens} tokens, about ${formatSeconds(event.seconds ?? 0)}.`;
     case "tool_start":
       return `${event.name} ${firstLine(event.summary)}`;
     case "tool_result":
