@@ -10,9 +10,14 @@ import { build } from "esbuild";
 export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 export const ENTRY = join(ROOT, "dist", "satyrn.js");
 
+const made = [];
+process.on("exit", () => {
+  for (const folder of made) rmSync(folder, { recursive: true, force: true });
+});
+
 export function scratch(parent = tmpdir()) {
   const folder = realpathSync(mkdtempSync(join(parent, "satyrn-benchmark-")));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  made.push(folder);
   return folder;
 }
 

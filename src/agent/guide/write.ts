@@ -45,12 +45,14 @@ function hintFor({ path, text }: Target, { files }: Parts, isFix: boolean): stri
 }
 
 /** A block's text without its own closing fence, and with that of a sample in it, which the stop sequence took. */
-function closed(code: string, fence: string): string {
-  const lines = code.split("\n");
-  // The model has opened the block a second time.
-  if (lines[0]?.startsWith(fence) || (lines.length > 1 && !lines[0])) return closed(lines.slice(1).join("\n"), fence);
-  if (lines.filter((line) => line.startsWith(fence)).length % 2 === 0) return code;
-  return lines.at(-1) === fence ? lines.slice(0, -1).join("\n") : `${code}\n${fence}`;
+function closed(code: string, fence: string, language: string): string {
+  // The model may open the block a second time.
+  const lines = code
+    .replace(/^\n+/, "")
+    .split("\n")
+    .filter((line, at) => !(at === 0 ? line.startsWith(fence) : language && line === fence + language));
+  if (lines.filter((line) => line.startsWith(fence)).length % 2 === 0) return lines.join("\n");
+  return (lines.at(-1) === fence ? lines.slice(0, -1) : [...lines, fence]).join("\n");
 }
 
 /** A reply that is a block for each part to change, with none of the words and copied code around them. */
@@ -87,7 +89,7 @@ export async function writeChange(parts: Parts, attacher: Attacher, voice: Voice
       reply = await write(top + known.whole, (text) => partIn(text) !== undefined);
     if (reply.stop === "length" || reply.runaway) return reply;
     const code = partIn(`${reply.text.trimEnd()}\n${fence}`) ?? reply.text.slice(top.length).trimEnd();
-    const text = closed(code, fence);
+    const text = closed(code, fence, languageOf(target.path));
     const block = `${target.path}\n${fenceFor(text)}${languageOf(target.path)}\n${text}${footOf(text, head)}\n${fenceFor(text)}\n`;
     blocks.push(block);
     lead += block;
