@@ -65,6 +65,12 @@ test("nothing in the answer to a question is written or run", async () => {
   expect([run.calls, run.file("shop.py"), run.result.text]).toEqual([[], SHOP, example]);
 });
 
+test("with a failing verifier, a request is no question", async () => {
+  const args = ["--verify", "grep -q 0.3 shop.py"];
+  const run = await guided("why is tax in shop.py wrong", [" explain", "(x):\n    return x * 0.3\n"], undefined, args);
+  expect([run.result.reason, run.file("shop.py")]).toEqual(["done", SHOP.replace("0.2", "0.3")]);
+});
+
 test("a doubtful verdict is asked for again, and the two are added", async () => {
   const replies = [odds({ " edit": 0.55, " explain": 0.4 }), odds({ " review": 0.9, " edit": 0.1 }), "It is fine."];
   const run = await guided("thoughts on shop.py", replies);

@@ -58,12 +58,11 @@ export class Guide {
   }
 
   async reply(): Promise<Spoken> {
-    const { request } = this.briefed.attacher;
     const { imports } = this;
     this.imports = "";
     if (imports) return this.voice.saying(imports);
     const isFirst = this.rounds++ === 0;
-    if (isFirst) this.kind = this.parts.guard.mode === "read-only" ? "question" : await kindOf(request, this.voice);
+    if (isFirst) this.kind = await this.triage();
     const directives = this.kind === "rename" || this.kind === "delete" ? await this.refactor(isFirst) : undefined;
     if (directives) return this.voice.saying(directives);
     if (isFirst && this.kind === "shell" && this.namesNewProgram()) this.kind = "edit";
@@ -112,6 +111,12 @@ export class Guide {
     this.suspects.push(name);
     await attacher.narrowTo(name.replace(/^.*\./, ""));
     this.tell(handOver(attacher, this.parts));
+  }
+
+  private async triage(): Promise<Kind> {
+    const kind = await kindOf(this.briefed.attacher.request, this.voice);
+    // Words cannot make a failing verifier pass.
+    return kind === "question" && this.parts.verify && (await this.checks.baseline())?.passed === false ? "fix" : kind;
   }
 
   private tell(texts: (string | undefined)[]): void {

@@ -16,5 +16,9 @@ function callsForTool(request: string, { tools }: Parts): boolean {
 
 /** Whether the guide leads the model through this request. */
 export function isLed(request: string, parts: Parts): boolean {
-  return isGuided(parts.speaker.model.info) && parts.guard.mode !== "plan" && !callsForTool(request, parts);
+  return (
+    isGuided(parts.speaker.model.info) &&
+    !["plan", "read-only"].includes(parts.guard.mode) &&
+    !callsForTool(request, parts)
+  );
 }
