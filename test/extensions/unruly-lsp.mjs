@@ -27,8 +27,8 @@ function take({ uri, version }, text) {
   texts.set(uri, text);
   if (way !== "push") return;
   const publish = (params) => rpc.sendNotification("textDocument/publishDiagnostics", { uri, ...params });
-  publish({ version: version - 1, diagnostics: findings("BADstale") });
-  publish({ version, diagnostics: [] });
+  void publish({ version: version - 1, diagnostics: findings("BADstale") });
+  void publish({ version, diagnostics: [] });
   setTimeout(() => publish({ version, diagnostics: findings(text) }), 20);
 }
 
