@@ -109,6 +109,16 @@ test("a new program is written even when the model takes the request for a comma
   expect(run.file("hello.js")).toBe('console.log("hello");\n');
 });
 
+test.each(["sed -i 's/80.*/100/' a.json\n", "echo 100 > a.json\n"])(
+  "the blind edit %j becomes a block",
+  async (blind) => {
+    const run = await guided("width 100 in a.json", [" shell", blind, '{"width": 100}'], {
+      "a.json": '{"width": 80, "b": 1}\n',
+    });
+    expect([run.calls.map(({ name }) => name), run.file("a.json")]).toEqual([["write"], '{"width": 100, "b": 1}\n']);
+  },
+);
+
 test("a failed command is tried again, and what one prints is put in words", async () => {
   const run = await guided("count the lines", [" shell", "wc -l nothing.py\n", "wc -l shop.py\n", "Seven."]);
   expect(run.requests[2].messages.at(-2).content).toContain("Files: shop.py");

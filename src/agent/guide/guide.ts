@@ -9,12 +9,12 @@ import type { Parts } from "../parts.ts";
 import { guideWording } from "../prompts.ts";
 import type { Spoken } from "../speaker.ts";
 import { answer } from "./answer.ts";
+import { command } from "./command.ts";
 import { type Kind, kindOf } from "./kind.ts";
 import type { Voice } from "./voice.ts";
 import { missingImports, writeChange } from "./write.ts";
 
 const MOST_ROUNDS = { verify: 5, alone: 2 };
-const MOST_COMMAND_TOKENS = 300;
 
 /**
  * Leads a small model through one request. The model says what kind of request it is; satyrn then does the looking,
@@ -68,7 +68,12 @@ export class Guide {
     if (isFirst && this.kind === "shell" && this.namesNewProgram()) this.kind = "edit";
     if (isFirst) await this.look();
     if (this.kind === "question") return answer(this.voice);
-    if (this.kind === "shell") return this.command();
+    if (this.kind === "shell") {
+      const reply = await command(this.voice, this.briefed.attacher.named.existing, this.rounds > 1);
+      if (reply) return reply;
+      this.kind = "edit";
+      await this.look();
+    }
     if (this.isTracing) await this.suspect();
     return writeChange(this.parts, this.briefed.attacher, this.voice, {
       isFix: this.kind === "fix",
@@ -178,17 +183,5 @@ export class Guide {
     );
     this.kind = isAboutFiles ? "shell" : "edit";
     return undefined;
-  }
-
-  private async command(): Promise<Spoken> {
-    const temperature = this.rounds > 1 ? 0.6 : undefined;
-    const reply = await this.voice.ask({
-      lead: `${guideWording().command}\n`,
-      opening: "```sh\n",
-      stop: ["```"],
-      maxTokens: MOST_COMMAND_TOKENS,
-      temperature,
-    });
-    return reply.stop === "length" || reply.runaway ? reply : { ...reply, text: `${reply.text.trimEnd()}\n\`\`\`` };
   }
 }

@@ -1,0 +1,27 @@
+import { guideWording } from "../prompts.ts";
+import type { Spoken } from "../speaker.ts";
+import type { Voice } from "./voice.ts";
+
+const MOST_TOKENS = 300;
+
+/** Whether a command rewrites the inside of a particular file, which the model has not seen. */
+function editsBlind(text: string, named: readonly string[], isWhole: boolean): boolean {
+  const isInPlace = /\b(sed|perl) +(-\w+ +)*-\w*i/.test(text);
+  const isForMany = /\b(find|xargs|for) |\*\S*\s*$/m.test(text);
+  const target = /\b(?:echo|printf|jq|awk|sed)\b.*>+ *(\S+)\s/.exec(text)?.[1] ?? "";
+  return (isInPlace && (named.length > 0 || (isWhole && !isForMany))) || named.includes(target);
+}
+
+/** A shell block. Undefined when the work turns out to be an edit, which is safer done with the file in view. */
+export async function command(voice: Voice, named: readonly string[], isRetry: boolean): Promise<Spoken | undefined> {
+  const reply = await voice.ask({
+    lead: `${guideWording().command}\n`,
+    opening: "```sh\n",
+    stop: ["```"],
+    maxTokens: MOST_TOKENS,
+    temperature: isRetry ? 0.6 : undefined,
+    isEnough: (text) => editsBlind(text, named, false),
+  });
+  if (editsBlind(`${reply.text}\n`, named, true)) return undefined;
+  return reply.stop === "length" || reply.runaway ? reply : { ...reply, text: `${reply.text.trimEnd()}\n\`\`\`` };
+}
