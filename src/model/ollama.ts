@@ -36,6 +36,7 @@ interface Chunk {
 }
 
 const LIKELIEST = 10;
+const HANG_UP = { pauseMs: 25, mostChunks: 8 };
 
 function onWire(message: Message): object {
   const { role, content } = message;
@@ -92,6 +93,23 @@ function take(chunk: Chunk, draft: Draft): void {
   );
 }
 
+/**
+ * Reads a reply until it ends or is no longer wanted. Ollama 0.24 can block for good if it is hung up on while it has
+ * a second chunk in hand, as it has at the end of a reply. So the hang-up waits for a pause between chunks.
+ */
+async function follow(body: NodeJS.ReadableStream, draft: Draft): Promise<void> {
+  const lines = createInterface({ input: body });
+  let pause: NodeJS.Timeout | undefined;
+  let unwanted = 0;
+  for await (const line of lines) {
+    clearTimeout(pause);
+    if (line.trim()) take(JSON.parse(line), draft);
+    if (draft.halted ? ++unwanted > HANG_UP.mostChunks : draft.stop) break;
+    if (draft.halted) pause = setTimeout(() => lines.close(), HANG_UP.pauseMs);
+  }
+  clearTimeout(pause);
+}
+
 function shownFacts({ capabilities, parameters, thinking, model_info: info }: Shown): Partial<Served> {
   const architecture = info?.["general.architecture"];
   const levels = architecture === "gptoss" ? THREE_LEVELS : ON_OR_OFF;
@@ -137,10 +155,7 @@ export function ollamaClient(endpoint: Endpoint): Client {
       try {
         const { body } = await endpoint.open("api/chat", { ...requestBody(turn), logprobs }, turn);
         try {
-          for await (const line of createInterface({ input: body })) {
-            if (line.trim()) take(JSON.parse(line), draft);
-            if (draft.stop || draft.halted) break;
-          }
+          await follow(body, draft);
         } finally {
           body.destroy();
         }

@@ -34,6 +34,15 @@ test("a change shows one definition, opens the reply at it, and hangs up when it
   expect(run.result).toMatchObject({ reason: "done", turns: 2, changed: ["shop.py"] });
 });
 
+test("a hang-up waits for the chunks that are already on their way", async () => {
+  const run = await guided("in shop.py, tax is 30% now", [
+    " edit",
+    { content: " tax(x):\n    return 3\n\nprint(1)", usage: { written: 777 } },
+  ]);
+  expect(run.file("shop.py")).toBe(SHOP.replace("x * 0.2", "3"));
+  expect(run.result.usage.written).toBe(778);
+});
+
 test("a docstring is copied for the model, and a forgotten import is added without it", async () => {
   const replies = [" edit", { content: ' total(items):\n    """Sum', hang: true }, "    return math.fsum(items)\n"];
   const run = await guided("make total() exact", replies);
