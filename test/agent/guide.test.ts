@@ -128,6 +128,11 @@ test.each(["sed -i 's/80.*/100/' a.json\n", "echo 100 > a.json\n"])(
   },
 );
 
+test("a new program that only defines its function is made to call it", async () => {
+  const run = await guided("write hi.py", [" create", `def hi():\n    print(1)\n${F}`, "    hi()\n"], {});
+  expect(run.file("hi.py")).toBe('def hi():\n    print(1)\n\n\nif __name__ == "__main__":\n    hi()\n');
+});
+
 test("a failed command is tried again, and what one prints is put in words", async () => {
   const run = await guided("count the lines", [" shell", "wc -l nothing.py\n", "wc -l shop.py\n", "Seven."]);
   expect(run.requests[2].messages.at(-2).content).toContain("Files: shop.py");

@@ -1,5 +1,6 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { isModuleFolder } from "../../workspace/source/modules.ts";
+import { outline } from "../../workspace/source/outline.ts";
 import { mentions } from "../../workspace/source/words.ts";
 import { type Attacher, fenceFor, languageOf } from "../context/attach.ts";
 import type { Outcome } from "../executor.ts";
@@ -55,6 +56,13 @@ function closed(code: string, fence: string, language: string): string {
   return (lines.at(-1) === fence ? lines.slice(0, -1) : [...lines, fence]).join("\n");
 }
 
+/** Whether a new Python file is a program that never starts: a function named after the file, and no call. */
+async function lacksStart({ path, text }: Target, code: string): Promise<boolean> {
+  const items = text === undefined && path.endsWith(".py") ? ((await outline(path, code))?.items ?? []) : [];
+  const isProgram = items.some(({ name }) => name === "main" || name === basename(path, ".py"));
+  return isProgram && !items.some(({ kind }) => kind === "main" || kind === "statement");
+}
+
 /** A reply that is a block for each part to change, with none of the words and copied code around them. */
 export async function writeChange(parts: Parts, attacher: Attacher, voice: Voice, attempt: Try): Promise<Spoken> {
   const { isFix, round } = attempt;
@@ -87,6 +95,10 @@ export async function writeChange(parts: Parts, attacher: Attacher, voice: Voice
     let reply = await write(top + (head || title), (text) => hasReached(text) || partIn(text) !== undefined);
     if (known && hasReached(reply.text) && reply.stop === "halted")
       reply = await write(top + known.whole, (text) => partIn(text) !== undefined);
+    const draft = closed(reply.text.slice(top.length).trimEnd(), fence, "");
+    if (reply.stop === "done" && (await lacksStart(target, draft))) {
+      reply = await write(`${top}${draft}\n\n\nif __name__ == "__main__":\n`, () => false);
+    }
     if (reply.stop === "length" || reply.runaway) return reply;
     const code = partIn(`${reply.text.trimEnd()}\n${fence}`) ?? reply.text.slice(top.length).trimEnd();
     const text = closed(code, fence, languageOf(target.path));
