@@ -96,13 +96,9 @@ test("a renaming and a removal are done by code, without showing the file", asyn
   expect(removed.file("shop.py")).toBe(SHOP.slice(0, SHOP.indexOf("\n\n\n") + 1));
 });
 
-test("a name that the person never gave is no renaming, and a file's name makes it a command", async () => {
-  const invented = await guided("shop.py: tax adds one", [
-    " rename",
-    "tax` to `tax_plus`",
-    " tax(x):\n    return x + 1\n",
-  ]);
-  expect(invented.file("shop.py")).toBe(SHOP.replace("x * 0.2", "x + 1"));
+test("a name that the person never gave is only suggested, and a file's name makes it a command", async () => {
+  const invented = await guided("a better name for tax", [" rename", "tax` to `vat`", "Call it vat."]);
+  expect([invented.file("shop.py"), invented.result.text]).toEqual([SHOP, "Call it vat."]);
   const moved = await guided("rename shop.py to store.py", [
     " rename",
     "shop.py` to `store.py`",

@@ -181,7 +181,9 @@ export class Guide {
     const isAboutFiles = said.some(
       (each) => /[*/]|\.\w{1,4}$/.test(each) || this.briefed.listed.some((path) => path.startsWith(`${each}/`)),
     );
-    this.kind = isAboutFiles ? "shell" : "edit";
+    // A new name that the person did not give is the model's suggestion.
+    const isSuggestion = isRename && homes.length > 0;
+    this.kind = isAboutFiles ? "shell" : isSuggestion ? "question" : "edit";
     return undefined;
   }
 }
