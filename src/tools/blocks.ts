@@ -7,7 +7,7 @@ import { linesOf, page } from "../workspace/read.ts";
 import { defines, usesOf } from "../workspace/source/definers.ts";
 import { mergeBlock } from "../workspace/source/merge.ts";
 import { removeFrom, renameIn } from "../workspace/source/refactor.ts";
-import { mentions } from "../workspace/source/words.ts";
+import { mentions, ownName } from "../workspace/source/words.ts";
 import { changeAction, specOf } from "./file-action.ts";
 
 /** An action that gives an existing file the text that `rewrite` makes of it. */
@@ -59,9 +59,6 @@ export function mergingWrite(write: Tool, files: ProjectFiles): Tool {
     },
   };
 }
-
-/** A name without the class or module that it was given with. */
-const ownName = (name: unknown) => String(name).replace(/^.*\./, "");
 
 /** One call for each file that `rewrite` would change. A name is changed everywhere, or its users would break. */
 async function eachFile(

@@ -98,6 +98,11 @@ export class Attacher {
     return this.looking.listed;
   }
 
+  /** Whether there is no file to show, and none to make. */
+  get isLost(): boolean {
+    return this.found.length + this.named.missing.length === 0;
+  }
+
   private get reader(): Reader {
     const { files, listed, signal } = this.looking;
     return { folder: files.folder, listed, signal, textOf: (path) => this.textOf(path) };

@@ -56,11 +56,12 @@ export async function brief(request: string, parts: Parts, signal: AbortSignal):
   const { files, history, person } = parts;
   const listed = await listFiles(files.folder, { signal });
   const attacher = attacherFor(request, parts, listed, signal);
+  const led = isLed(request, parts);
   // What a failing test says is shorter than its file, so the guide adds the one or the other.
-  await attacher.addNamed((path) => !isLed(request, parts) || !TEST_FILE.test(path));
+  await attacher.addNamed((path) => !led || !TEST_FILE.test(path));
   await attacher.addDefining();
   // A person's typing hides the time that reading takes. With nobody there, the guide shows only what turns out to be needed.
-  const isHeldBack = !person && isLed(request, parts);
+  const isHeldBack = !person && led;
   if (history.messages.length > 0) return { listed, attacher, isHeldBack, context: [] };
   const list = isHeldBack ? "" : listFor(listed, parts);
   return { listed, attacher, isHeldBack, context: [standingContext(parts), list].filter(Boolean) };

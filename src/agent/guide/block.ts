@@ -33,12 +33,12 @@ export function headOf({ text = "", items, item, isGuess, newName }: Target): st
 }
 
 /** The head up to the opening of its docstring, and with all of that. A model that gets so far is only copying. */
-export function documentedHead(target: Target): { start: string; whole: string } | undefined {
+export function documentedHead(target: Target, head: string): { start: string; whole: string } | undefined {
   const { text = "", item } = target;
-  if (!item || target.newName || item.code === item.body || !headOf(target)) return undefined;
+  if (!item || target.newName || item.code === item.body || !head) return undefined;
   const lines = linesOf(text);
   const header = [
-    ...headOf(target).split("\n").slice(0, -1),
+    ...head.split("\n").slice(0, -1),
     ...lines.slice(item.start, item.body).filter((line) => !/^\s*@/.test(line)),
   ];
   const docstring = lines.slice(item.body, item.code);

@@ -1,6 +1,6 @@
 import { definers } from "../../workspace/source/definers.ts";
 import { grammarOf } from "../../workspace/source/parser.ts";
-import { mentions } from "../../workspace/source/words.ts";
+import { mentions, ownName } from "../../workspace/source/words.ts";
 import { type Checks, describeFailure } from "../checks.ts";
 import { type Briefed, handOver, listFor } from "../context/compose.ts";
 import { TEST_FILE } from "../context/locate.ts";
@@ -114,7 +114,7 @@ export class Guide {
     const lead = [...this.suspects.map((name) => cleared.replace("NAME", name)), suspect].join(" ");
     const [name = ""] = await this.voice.names(lead, 1);
     this.suspects.push(name);
-    await attacher.narrowTo(name.replace(/^.*\./, ""));
+    await attacher.narrowTo(ownName(name));
     this.tell(handOver(attacher, this.parts));
   }
 
@@ -136,23 +136,21 @@ export class Guide {
 
   private async look(): Promise<void> {
     const { attacher } = this.briefed;
-    const list = this.briefed.isHeldBack ? listFor(this.briefed.listed, this.parts) : undefined;
     if (this.kind === "shell") return;
     const paths = [...attacher.named.existing, ...attacher.found.map(({ path }) => path)];
     const run = this.kind === "fix" ? await this.checks.baseline(paths) : undefined;
     const failure = run && !run.passed && (await attacher.addBlamed(run.output)) ? run : undefined;
     this.isTracing = failure !== undefined && paths.every((path) => TEST_FILE.test(path));
     if (!failure) await attacher.addNamed();
-    if (attacher.found.length + attacher.named.missing.length === 0) {
+    if (attacher.isLost) {
       // A request that follows another often means the same files, and does not name them again.
       for (const path of this.recent) await attacher.add(path);
       await attacher.addLikely();
     }
     const settings = this.kind === "question" ? await attacher.settings() : undefined;
     const shown = handOver(attacher, this.parts);
-    const isLost = attacher.found.length + attacher.named.missing.length === 0;
     this.tell([
-      isLost ? list : undefined,
+      attacher.isLost && this.briefed.isHeldBack ? listFor(this.briefed.listed, this.parts) : undefined,
       ...shown,
       settings,
       failure && !this.parts.verify ? describeFailure(failure) : undefined,

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { pathOn } from "../../model/dialects/text.ts";
 import { flatten, type Item, outline } from "../../workspace/source/outline.ts";
 import { grammarOf } from "../../workspace/source/parser.ts";
-import { mentions } from "../../workspace/source/words.ts";
+import { mentions, ownName } from "../../workspace/source/words.ts";
 import type { Attacher, Attachment } from "../context/attach.ts";
 import { TEST_FILE } from "../context/locate.ts";
 import { guideWording } from "../prompts.ts";
@@ -63,7 +63,7 @@ export async function chooseParts(
     Math.min(MOST_PARTS, Math.max(2, focus.length)),
   );
   const targets = [...new Set(said)].flatMap((name): Target[] => {
-    const own = name.replace(/^.*\./, "");
+    const own = ownName(name);
     const [item, twin] = parts.filter((part) => part.name === own);
     if (item && !twin) return [{ ...whole, item: focus.find((part) => part.name === own) ?? item }];
     if (item || mentions(text ?? "", own) || !mentions(request, own)) return item ? [whole] : [];

@@ -82,7 +82,7 @@ export async function writeChange(parts: Parts, attacher: Attacher, voice: Voice
       round === 1 && /\.(md|rst|txt)$/.test(target.path)
         ? (attacher.found.find(({ path }) => path === target.path)?.text.match(/^.+\n/)?.[0] ?? "")
         : "";
-    const known = round === 1 ? documentedHead(target) : undefined;
+    const known = round === 1 ? documentedHead(target, head) : undefined;
     const hasReached = (text: string) => known !== undefined && text.startsWith(top + known.start);
     const write = (opening: string, isEnough: (text: string) => boolean) =>
       voice.ask({

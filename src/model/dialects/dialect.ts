@@ -20,8 +20,6 @@ export interface Situation {
   tools: readonly ToolSpec[];
   isFile(path: string): boolean;
   isProgram(name: string): boolean;
-  /** The one file that a block without a name can be meant for, when a change is known to be wanted. */
-  target?: string;
 }
 
 /** How a model is told what it can do, and how its reply is read. */

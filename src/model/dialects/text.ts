@@ -33,7 +33,7 @@ function namedBlock({ before, info, content }: Block, situation: Situation) {
   if (above) return { path: above, content: inside === above ? rest : content, prose: lines.slice(0, -1).join("\n") };
   if (onFence) return { path: onFence, content, prose: before };
   // A name inside the block also heads quotations, so it counts only where nothing is being explained.
-  const isHeading = inside && rest.trim() && !SHELLS.test(info) && (situation.target || !before.trim());
+  const isHeading = inside && rest.trim() && !SHELLS.test(info) && !before.trim();
   return isHeading && (first.trim() !== inside || situation.isFile(inside) || info)
     ? { path: inside, content: rest, prose: before }
     : undefined;
@@ -74,13 +74,12 @@ function readBlocks(text: string, stop: Reply["stop"], situation: Situation) {
   for (const block of blocks) {
     const named = namedBlock(block, situation);
     const command = named ? undefined : commandIn(block, situation);
-    const path = named?.path ?? (command || blocks.length > 1 ? undefined : situation.target);
     addProse(named?.prose ?? block.before);
-    if (!block.closed && (path || command)) {
+    if (!block.closed && (named || command)) {
       const advice =
         stop === "length" ? "Send less at a time: only what changes." : "Send it again, and close the fence.";
       correction = `Your last block was cut off, so it was not used. ${advice}`;
-    } else if (path) calls.push({ name: "write", arguments: { path, content: named?.content ?? block.content } });
+    } else if (named) calls.push({ name: "write", arguments: { path: named.path, content: named.content } });
     else if (command) calls.push({ name: "bash", arguments: { command } });
     else prose.push(`\`\`\`${block.info}\n${block.content}\`\`\``);
   }

@@ -32,3 +32,6 @@ export function overlap(a: ReadonlySet<string>, b: ReadonlySet<string>): number 
 export function similarity(a: string, b: string): number {
   return overlap(tokensOf(a), tokensOf(b));
 }
+
+/** A name without the class or module that it was given with. */
+export const ownName = (name: unknown) => String(name).replace(/^.*\./, "");
