@@ -34,6 +34,12 @@ test.each(["push", "pull"])("only new errors ride on an edit, from a server that
   expect(pids().map(isAlive)).toEqual([false]);
 });
 
+test.each(["save", "busy"])("errors are heard from a server whose way is %s", async (way) => {
+  const write = call("write", { path: "new.toy", content: "BADfirst\n" });
+  const { results } = await request([write], { settings: serving(unruly("lsp", way).entry) });
+  expect(results[0]).toContain("line 1: BADfirst is bad");
+});
+
 test("the tool finds a symbol's column, and quotes no file that may not be read", async () => {
   const ask = (action, symbol) => call("lsp", { action, path, symbol });
   const { results } = await request(

@@ -3,12 +3,13 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { estimateTokens } from "../../src/base/text.ts";
-import { catalogOf, findOffered } from "../../src/tools/mcp/catalog.ts";
+import { catalogOf, findOffered, isPortable } from "../../src/tools/mcp/catalog.ts";
 import { resultOf } from "../../src/tools/mcp/result.ts";
 import { satyrn, scratch } from "../support/cli.ts";
 import { isAlive, PATIENCE } from "../support/processes.ts";
@@ -137,41 +138,111 @@ test("`mcp list`, `doctor` and `config show` say what is wrong, and one bad serv
   expect(broken.stderr).toMatch(/\.mcp\.json is not valid JSON/);
 });
 
-test("over HTTP, headers are sent, a forgotten session is begun anew, and the session is ended", async () => {
-  const sessions = new Map();
-  const seen = [];
+test("a schema that some model servers refuse stays out of the request", async () => {
+  const { asked, results } = await request([call("mcp__u__add", { a: 1, b: 2 })], {
+    settings: allowing(unruly("mcp", "fancy").entry),
+  });
+  expect([namesIn(asked[0]).filter((name) => name.startsWith("mcp")), results]).toEqual([["mcp"], ["sum 3"]]);
+});
+
+test.each([
+  [true, { properties: { a: { anyOf: [{ type: "array", items: { type: "string" } }, { type: "null" }] } } }],
+  [false, { anyOf: [{ required: ["a"] }, { required: ["b"] }] }],
+  [false, { properties: { a: { $ref: "#/$defs/A" } } }],
+  [false, { properties: { a: { type: "string", required: true } } }],
+  [false, { properties: { a: { type: "object", properties: { b: true } } } }],
+])("portable is %s of %j", (verdict, parameters) => {
+  expect(isPortable({ parameters })).toBe(verdict);
+});
+
+test.each([
+  [
+    {
+      content: [{ type: "text", text: "Found 1" }],
+      structuredContent: { rows: [{ id: 7, title: "a walnut is missing" }] },
+    },
+    /walnut/,
+  ],
+  [{ content: [{ type: "text", text: "5" }], structuredContent: { result: 5 } }, /^5$/],
+  [{ resultType: "input_required", requestState: "x" }, /did not finish/],
+])("nothing is lost or doubled of the result %j", (result, words) => {
+  expect(resultOf(result).content).toMatch(words);
+});
+
+test("a server without a handshake is spoken to in its own revision", async () => {
+  const { entry, logged } = unruly("mcp", "stateless");
+  expect((await request([call("mcp__u__add", { a: 1, b: 2 })], { settings: allowing(entry) })).results).toEqual([
+    "sum 3",
+  ]);
+  expect(logged().flatMap(({ method }) => method ?? [])).toEqual([
+    "initialize",
+    "server/discover",
+    "tools/list",
+    "tools/call",
+  ]);
+});
+
+test("over HTTP, such a server gets the headers that repeat each request", async () => {
+  const inputSchema = { type: "object", properties: { region: { type: "string", "x-mcp-header": "Region" } } };
   const http = createServer(async (incoming, response) => {
-    seen.push(incoming.method);
-    if (incoming.headers.authorization !== "Bearer Token-12345678") return response.writeHead(401).end();
-    const id = incoming.headers["mcp-session-id"];
-    if (id) return sessions.get(id)?.handleRequest(incoming, response) ?? response.writeHead(404).end();
-    const transport = new StreamableHTTPServerTransport({
-      sessionIdGenerator: randomUUID,
-      onsessioninitialized: (made) => sessions.set(made, transport),
-    });
-    const server = new McpServer({ name: "web", version: "1" });
-    server.registerTool("ping", {}, () => ({ content: [{ type: "text", text: "pong" }] }));
-    await server.connect(transport);
-    await transport.handleRequest(incoming, response);
+    const { headers } = incoming;
+    const { id, method } = await json(incoming);
+    if (headers["mcp-protocol-version"] !== "2026-07-28" || headers["mcp-method"] !== method)
+      return response.writeHead(400).end();
+    const result = {
+      "server/discover": { supportedVersions: ["2026-07-28"], capabilities: { tools: {} } },
+      "tools/list": { tools: [{ name: "where", inputSchema }] },
+      "tools/call": { content: [{ type: "text", text: `${headers["mcp-name"]} ${headers["mcp-param-region"]}` }] },
+    }[method];
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id, result }));
   }).listen(0, "127.0.0.1");
   await once(http, "listening");
   onTestFinished(() => http.close().closeAllConnections());
-  const settings = allowing({
-    url: `http://127.0.0.1:${http.address().port}/mcp`,
-    headers: { Authorization: "Bearer ${TEST_TOKEN}" },
+  const calls = ["west", "line1\nline2"].map((region) => call("mcp__u__where", { region }));
+  const { results } = await request(calls, {
+    settings: allowing({ url: `http://127.0.0.1:${http.address().port}/mcp` }),
   });
-  const forget = () => {
-    sessions.clear();
-    return call("mcp__u__ping", {});
-  };
-  const { results } = await request([call("mcp__u__ping", {}), forget], {
-    settings,
-    env: { TEST_TOKEN: "Token-12345678" },
-  });
-  expect([results, seen.at(-1)]).toEqual([["pong", "pong"], "DELETE"]);
-  const refused = await request([], { settings, env: { TEST_TOKEN: "wrong" } });
-  expect(refused.stderr).toContain("HTTP 401; check the key");
+  expect(results).toEqual(["where west", "where =?base64?bGluZTEKbGluZTI=?="]);
 });
+
+test.each([404, 400])(
+  "over HTTP, headers are sent, a session that gets %i is begun anew, and is ended",
+  async (status) => {
+    const sessions = new Map();
+    const seen = [];
+    const http = createServer(async (incoming, response) => {
+      seen.push(incoming.method);
+      if (incoming.headers.authorization !== "Bearer Token-12345678") return response.writeHead(401).end();
+      const id = incoming.headers["mcp-session-id"];
+      if (id) return sessions.get(id)?.handleRequest(incoming, response) ?? response.writeHead(status).end();
+      const transport = new StreamableHTTPServerTransport({
+        sessionIdGenerator: randomUUID,
+        onsessioninitialized: (made) => sessions.set(made, transport),
+      });
+      const server = new McpServer({ name: "web", version: "1" });
+      server.registerTool("ping", {}, () => ({ content: [{ type: "text", text: "pong" }] }));
+      await server.connect(transport);
+      await transport.handleRequest(incoming, response);
+    }).listen(0, "127.0.0.1");
+    await once(http, "listening");
+    onTestFinished(() => http.close().closeAllConnections());
+    const settings = allowing({
+      url: `http://127.0.0.1:${http.address().port}/mcp`,
+      headers: { Authorization: "Bearer ${TEST_TOKEN}" },
+    });
+    const forget = () => {
+      sessions.clear();
+      return call("mcp__u__ping", {});
+    };
+    const { results } = await request([call("mcp__u__ping", {}), forget], {
+      settings,
+      env: { TEST_TOKEN: "Token-12345678" },
+    });
+    expect([results, seen.at(-1)]).toEqual([["pong", "pong"], "DELETE"]);
+    const refused = await request([], { settings, env: { TEST_TOKEN: "wrong" } });
+    expect(refused.stderr).toContain("HTTP 401; check the key");
+  },
+);
 
 test("/mcp turns servers off and on and reloads, a slow one joins late, and none outlives kill -9", async () => {
   const [first, slow] = [unruly("mcp", "stubborn"), unruly("mcp", "slow")];

@@ -1,4 +1,4 @@
-// An MCP server that misbehaves. Its words: a log file, then any of mute, dies, many, loop, slow, stubborn.
+// An MCP server that misbehaves. Its words: a log file, then any of mute, dies, many, loop, slow, stubborn, stateless, fancy.
 import { spawn } from "node:child_process";
 import { appendFileSync } from "node:fs";
 import { createInterface } from "node:readline";
@@ -35,6 +35,8 @@ if (ways.includes("many")) {
     ...Array.from({ length: 20 }, (_, at) => tool(`filler_${at}`, { x: { type: "string" } })),
   );
 }
+
+if (ways.includes("fancy")) tools.push(tool("tag", { labels: { type: "array" } }));
 
 const CALLS = {
   add: ({ a, b }) => text(`sum ${a + b}`),
@@ -76,7 +78,11 @@ createInterface({ input: process.stdin }).on("line", async (line) => {
   const { id, method, params } = JSON.parse(line);
   record({ method, params });
   if (ways.includes("mute")) return;
-  if (method === "initialize") {
+  if (ways.includes("stateless") && params?._meta?.["io.modelcontextprotocol/protocolVersion"] !== "2026-07-28")
+    send({ id, error: { code: -32022, message: "Unsupported protocol version", data: { supported: ["2026-07-28"] } } });
+  else if (method === "server/discover")
+    send({ id, result: { resultType: "complete", supportedVersions: ["2026-07-28"], capabilities: { tools: {} } } });
+  else if (method === "initialize") {
     const capabilities = { tools: { listChanged: true } };
     const result = { protocolVersion: "2025-06-18", capabilities, serverInfo: { name: "unruly", version: "1" } };
     setTimeout(() => send({ id, result }), ways.includes("slow") ? 6000 : 0);

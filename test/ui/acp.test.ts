@@ -8,6 +8,7 @@ import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk
 import { expect, onTestFinished, test } from "vitest";
 import { unruly } from "../extensions/support.ts";
 import { ENTRY, satyrn, scratch } from "../support/cli.ts";
+import { mockServer } from "../support/mock-server.ts";
 import { isAlive } from "../support/processes.ts";
 import { call, scriptedServer, sentIn, until } from "../support/terminal.ts";
 
@@ -113,6 +114,26 @@ test("cancel ends a silent reply and an unanswered approval, and errors keep the
   await expect(prompt("unknown", "hello")).rejects.toThrow("no such session");
   await expect(open("relative")).rejects.toThrow("absolute path");
   expect(await prompt(sessionId, "hello")).toEqual({ stopReason: "end_turn" });
+});
+
+test("the mode and the effort are options, kept in step with the older modes", async () => {
+  const server = await mockServer(["Done."], { capabilities: ["completion", "tools", "thinking"] });
+  onTestFinished(server.close);
+  const { agent, of, prompt } = await editor(server);
+  const cwd = scratch({ "logo.png": "\0\0" });
+  const { sessionId, configOptions } = await agent.request("session/new", { cwd, mcpServers: [] });
+  const valuesIn = (options) => options.map(({ currentValue }) => currentValue);
+  const set = (configId, value) => agent.request("session/set_config_option", { sessionId, configId, value });
+  expect(valuesIn(configOptions)).toEqual(["auto", "off"]);
+  await agent.request("session/set_mode", { sessionId, modeId: "ask" });
+  expect(valuesIn((await set("effort", "medium")).configOptions)).toEqual(["ask", "medium"]);
+  await expect(set("mode", "ful")).rejects.toThrow('"full"');
+  expect(valuesIn(of("config_option_update")[0].configOptions)).toEqual(["ask", "off"]);
+
+  const binary = { type: "resource", resource: { uri: pathToFileURL(join(cwd, "logo.png")).href, blob: "AAA=" } };
+  expect(await prompt(sessionId, "what is", binary)).toEqual({ stopReason: "end_turn" });
+  expect(server.requests.at(-1)).toMatchObject({ think: true });
+  expect(JSON.stringify(server.requests.at(-1))).toContain("logo.png");
 });
 
 test("an editor's MCP servers join the conversation, and end with it", async () => {

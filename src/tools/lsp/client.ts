@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createMessageConnection, type MessageConnection, ResponseError } from "vscode-jsonrpc/node";
 import { atMost, inTime } from "../../base/abort.ts";
 import { messageOf, SatyrnError } from "../../base/errors.ts";
@@ -11,8 +12,8 @@ import { type Capabilities, CLIENT_CAPABILITIES, type Diagnostic, languageOf, pa
 const SILENCE_SECONDS = 30;
 /** A server that sends its findings unasked may send them in parts, or not at all when nothing has changed. */
 const PUSH_MS = { first: 10_000, later: 3_000, quiet: 300 };
-/** The codes for "cancelled by the server" and "content modified", which ask for the request again. */
-const TRY_AGAIN = [-32802, -32801];
+/** The codes for "cancelled by the server" and "content modified", which a server gives while it is still at work. */
+const TRY_AGAIN = { codes: [-32802, -32801], afterMs: 300, most: 10 };
 const TSSERVER = "typescript.tsserverRequest";
 
 /** The server is gone, or hangs. */
@@ -90,7 +91,12 @@ export class LanguageClient {
     void (async () => this.rpc.sendNotification(method, ...params))().catch(() => {});
   }
 
-  async request<T>(method: string, params: object, signal: AbortSignal, tries = 3): Promise<T | undefined> {
+  async request<T>(
+    method: string,
+    params: object,
+    signal: AbortSignal,
+    tries = TRY_AGAIN.most,
+  ): Promise<T | undefined> {
     const seconds = this.entry.timeout ?? SILENCE_SECONDS;
     const asked = (async () => this.rpc.sendRequest<T | null>(method, params))().catch((error) => {
       if (error instanceof ResponseError && error.code !== -32099) throw error;
@@ -101,8 +107,10 @@ export class LanguageClient {
       return (await inTime(seconds * 1000, Promise.race([asked, this.lost]), late, signal)) ?? undefined;
     } catch (error) {
       if (!(error instanceof ResponseError)) throw error;
-      if (TRY_AGAIN.includes(error.code) && tries > 1) return this.request(method, params, signal, tries - 1);
-      throw new SatyrnError(`The ${this.entry.name} language server refused: ${clipped(messageOf(error), 300)}`);
+      if (!TRY_AGAIN.codes.includes(error.code) || tries === 1)
+        throw new SatyrnError(`The ${this.entry.name} language server refused: ${clipped(messageOf(error), 300)}`);
+      await sleep(TRY_AGAIN.afterMs, undefined, { signal });
+      return this.request(method, params, signal, tries - 1);
     }
   }
 
@@ -129,7 +137,8 @@ export class LanguageClient {
   /** Some servers check a document only once it is saved. */
   saved(path: string): void {
     const { textDocumentSync } = this.capabilities;
-    if (typeof textDocumentSync === "object" && textDocumentSync.save)
+    // A bare number is the protocol's older form, which includes saves.
+    if (typeof textDocumentSync === "number" || textDocumentSync?.save)
       this.notify("textDocument/didSave", { textDocument: { uri: uriOf(path) }, text: this.documents.get(path)?.text });
   }
 

@@ -19,7 +19,7 @@ export type Location =
 export type Markup = string | { value: string };
 
 export interface Capabilities {
-  textDocumentSync?: number | { save?: unknown };
+  textDocumentSync?: number | { save?: unknown } | null;
   diagnosticProvider?: unknown;
   executeCommandProvider?: { commands: string[] };
 }
@@ -49,7 +49,17 @@ const LANGUAGES: Record<string, string> = {
   kotlin: "kt",
   c: "h",
   cpp: "cc cxx hpp",
+  "objective-c": "m",
+  "objective-cpp": "mm",
+  clojure: "clj",
+  elixir: "ex exs",
+  erlang: "erl hrl",
+  fsharp: "fs",
+  perl: "pl pm",
+  powershell: "ps1",
   shellscript: "sh bash",
+  markdown: "md",
+  yaml: "yml",
 };
 
 export function languageOf(path: string): string {

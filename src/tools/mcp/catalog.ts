@@ -1,6 +1,6 @@
 // The servers' tools as the model knows them: their names, and lists of them that fit a budget.
 import { clipped, fullest, plural } from "../../base/text.ts";
-import type { ToolSpec } from "../../model/types.ts";
+import type { JsonSchema, ToolSpec } from "../../model/types.ts";
 import { hashOf } from "../../workspace/hash.ts";
 import type { McpServer } from "./server.ts";
 
@@ -36,6 +36,20 @@ export function catalogOf(servers: readonly McpServer[]): Offered[] {
     }),
   );
 }
+
+function isPlain(schema: JsonSchema): boolean {
+  if (typeof schema !== "object" || schema === null) return false;
+  const { type, items, properties = {}, anyOf = [], required = [] } = schema;
+  if (!Array.isArray(anyOf) || !Array.isArray(required) || ([type].flat().includes("array") && !items)) return false;
+  if (["$ref", "oneOf", "allOf"].some((keyword) => keyword in schema)) return false;
+  return [...Object.values(properties ?? {}), ...anyOf, ...(items ? [items] : [])].every(isPlain);
+}
+
+/**
+ * Whether any model server takes this definition. MCP allows all of JSON Schema, but Anthropic refuses a choice at the
+ * top, OpenAI an array without items, and Ollama drops references. One such tool would spoil every request.
+ */
+export const isPortable = ({ parameters }: ToolSpec) => !parameters.anyOf && isPlain(parameters);
 
 const shortName = ({ server, spec }: Offered) => spec.name.slice(prefixOf(server).length);
 

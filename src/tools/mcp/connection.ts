@@ -18,6 +18,7 @@ import { isSecretName } from "../../config/env.ts";
 import { type McpEntry, withVariables } from "../../config/mcp-servers.ts";
 import { addSecret, maskSecrets } from "../../guard/secrets.ts";
 import { programAt, ServerProcess } from "../server-process.ts";
+import { EitherRevision, routingHeaders } from "./stateless.ts";
 import { StdioTransport } from "./stdio.ts";
 
 const SILENCE_SECONDS = 60;
@@ -47,7 +48,10 @@ const page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().null
 
 export type Definition = z.output<typeof definition>;
 
-function transportFor(entry: McpEntry): StdioTransport | StreamableHTTPClientTransport {
+function transportFor(
+  entry: McpEntry,
+  tools: ReadonlyMap<string, Definition>,
+): StdioTransport | StreamableHTTPClientTransport {
   const filled = entry.literal ? (text: string) => text : withVariables;
   const filledIn = (values: Record<string, string> = {}) => {
     const pairs = Object.entries(values).map(([name, value]) => [name, filled(value)] as const);
@@ -63,7 +67,14 @@ function transportFor(entry: McpEntry): StdioTransport | StreamableHTTPClientTra
   const url = filled(entry.url ?? "");
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new SatyrnError("its url is not an HTTP address");
   const requestInit = { headers: filledIn(entry.headers) };
-  return new StreamableHTTPClientTransport(new URL(url), { requestInit, fetch: fetch as unknown as FetchLike });
+  const routed: FetchLike = (address, init) => {
+    const headers = [
+      ...new Headers(init?.headers),
+      ...routingHeaders(init?.body, (name) => tools.get(name)?.inputSchema),
+    ];
+    return (fetch as unknown as FetchLike)(address, { ...init, headers });
+  };
+  return new StreamableHTTPClientTransport(new URL(url), { requestInit, fetch: routed });
 }
 
 /** One session with one server. */
@@ -72,11 +83,13 @@ export class Connection {
   private readonly client = new Client({ name: "satyrn", version });
   private readonly transport: ReturnType<typeof transportFor>;
   private readonly seconds: number;
+  /** Every tool that it has listed, by name. */
+  private readonly known = new Map<string, Definition>();
   private closed: Promise<void> | undefined;
 
   constructor(entry: McpEntry, onToolsChange: () => void) {
     this.seconds = entry.timeout ?? SILENCE_SECONDS;
-    this.transport = transportFor(entry);
+    this.transport = transportFor(entry, this.known);
     this.client.setNotificationHandler(ToolListChangedNotificationSchema, onToolsChange);
     this.client.onclose = () => void this.close();
   }
@@ -87,7 +100,7 @@ export class Connection {
 
   /** Shakes hands, and lists the tools. */
   open(): Promise<Definition[]> {
-    const opening = this.client.connect(this.transport, { timeout: this.seconds * 1000 });
+    const opening = this.client.connect(new EitherRevision(this.transport), { timeout: this.seconds * 1000 });
     return this.inTime(opening.then(() => this.pages()));
   }
 
@@ -109,6 +122,7 @@ export class Connection {
         if (data) tools.set(data.name, data);
       cursor = listed.nextCursor;
     }
+    for (const [name, tool] of tools) this.known.set(name, tool);
     return [...tools.values()].slice(0, MOST_TOOLS);
   }
 
@@ -141,9 +155,11 @@ export class Connection {
     }
   }
 
-  /** Whether the server turned a request away because it has forgotten the session. */
+  /** Whether the server turned a request away because it has forgotten the session. The protocol says 404; many say 400. */
   hasExpired(error: unknown): boolean {
-    return error instanceof StreamableHTTPError && error.code === 404 && this.transport.sessionId !== undefined;
+    return (
+      error instanceof StreamableHTTPError && [400, 404].includes(error.code ?? 0) && Boolean(this.transport.sessionId)
+    );
   }
 
   /** Whether the server itself answered with this error, or merely took too long, so that the session still stands. */

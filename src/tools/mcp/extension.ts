@@ -5,7 +5,7 @@ import { SatyrnError } from "../../base/errors.ts";
 import type { Progress } from "../../base/progress.ts";
 import { codeSpan, estimateTokens, plural, suggest } from "../../base/text.ts";
 import type { McpEntries } from "../../config/mcp-servers.ts";
-import { catalogOf, type Offered, shortList } from "./catalog.ts";
+import { catalogOf, isPortable, type Offered, shortList } from "./catalog.ts";
 import { McpServer } from "./server.ts";
 import { gatewayTool, serverTool } from "./tools.ts";
 
@@ -47,7 +47,7 @@ class McpExtension implements Extension {
     await this.reload(undefined, this.options.signal);
     const specs = this.catalog.map(({ spec }) => spec);
     const enabled = this.servers.filter(({ state }) => state !== "off");
-    const fits = estimateTokens(JSON.stringify(specs)) <= this.budget;
+    const fits = estimateTokens(JSON.stringify(specs)) <= this.budget && specs.every(isPortable);
     const isSettled = enabled.every(({ state }) => state === "ready");
     this.listed = new Set(fits && isSettled ? specs.map(({ name }) => name) : ["mcp"]);
     this.refresh();

@@ -5,8 +5,7 @@ import { type AgentContext, agent, ndJsonStream, PROTOCOL_VERSION, RequestError 
 import { version } from "../../../package.json";
 import { listConversations } from "../../agent/log.ts";
 import { SatyrnError } from "../../base/errors.ts";
-import { suggest } from "../../base/text.ts";
-import { MODES } from "../../config/choices.ts";
+import { modesOf, optionsOf, setOption } from "./options.ts";
 import { EditorSession, type Open, type Opening } from "./session.ts";
 
 const INTERNAL_ERROR = -32603;
@@ -60,13 +59,13 @@ export async function serveEditor(open: Open, signal: AbortSignal): Promise<void
       },
     }))
     .onRequest("session/new", async ({ params: { cwd, mcpServers }, client }) => {
-      const { conversation, modes } = await begin({ folder: checkFolder(cwd), mcpServers }, client);
-      return { sessionId: conversation.id, modes };
+      const { conversation } = await begin({ folder: checkFolder(cwd), mcpServers }, client);
+      return { sessionId: conversation.id, modes: modesOf(conversation), configOptions: optionsOf(conversation) };
     })
     .onRequest("session/load", async ({ params: { cwd, mcpServers, sessionId }, client }) => {
       const session = await begin({ folder: checkFolder(cwd), mcpServers, resume: sessionId }, client);
       session.replay();
-      return { modes: session.modes };
+      return { modes: modesOf(session.conversation), configOptions: optionsOf(session.conversation) };
     })
     .onRequest("session/list", ({ params: { cwd } }) => ({
       sessions: listConversations(cwd && existsSync(cwd) ? realpathSync(cwd) : (cwd ?? undefined)).map(
@@ -79,10 +78,13 @@ export async function serveEditor(open: Open, signal: AbortSignal): Promise<void
       ),
     }))
     .onRequest("session/close", ({ params }) => end(params.sessionId))
-    .onRequest("session/set_mode", ({ params: { sessionId, modeId } }) => {
-      const mode = MODES.find((each) => each === modeId);
-      if (!mode) throw RequestError.invalidParams({ modeId }, suggest(modeId, MODES));
-      find(sessionId).conversation.setMode(mode);
+    .onRequest("session/set_mode", ({ params }) =>
+      setOption(find(params.sessionId).conversation, "mode", params.modeId),
+    )
+    .onRequest("session/set_config_option", ({ params: { sessionId, configId, value } }) => {
+      const { conversation } = find(sessionId);
+      setOption(conversation, configId, value);
+      return { configOptions: optionsOf(conversation) };
     })
     .onRequest("session/prompt", async ({ params, signal: withdrawn }) => ({
       stopReason: await find(params.sessionId).prompt(params.prompt, withdrawn).catch(explain),

@@ -4,7 +4,6 @@ import {
   type ContentBlock,
   type McpServer,
   RequestError,
-  type SessionModeState,
   type SessionUpdate,
   type StopReason,
 } from "@agentclientprotocol/sdk";
@@ -13,9 +12,8 @@ import type { SlashCommand } from "../../agent/tool.ts";
 import type { Conversation, Person } from "../../agent/types.ts";
 import { unlessAborted } from "../../base/abort.ts";
 import { SatyrnError } from "../../base/errors.ts";
-import { MODES } from "../../config/choices.ts";
 import { fenced } from "../history.ts";
-import { MODE_MEANINGS } from "../modes.ts";
+import { optionsOf } from "./options.ts";
 import { personBehind } from "./person.ts";
 import { requestOf } from "./prompt.ts";
 import { chunk, Updates } from "./updates.ts";
@@ -45,7 +43,11 @@ export class EditorSession {
     private readonly updates: Updates,
     private readonly client: AgentContext,
   ) {
-    conversation.subscribe((event) => this.notify(updates.of(event)));
+    conversation.subscribe((event) => {
+      this.notify(updates.of(event));
+      if (event.type === "mode")
+        this.notify([{ sessionUpdate: "config_option_update", configOptions: optionsOf(conversation) }]);
+    });
   }
 
   static async open(open: Open, opening: Opening, client: AgentContext): Promise<EditorSession> {
@@ -65,11 +67,6 @@ export class EditorSession {
     return new EditorSession(conversation, updates, client);
   }
 
-  get modes(): SessionModeState {
-    const availableModes = MODES.map((id) => ({ id, name: id, description: MODE_MEANINGS[id] }));
-    return { currentModeId: this.conversation.mode, availableModes };
-  }
-
   replay(): void {
     for (const event of this.conversation.past) {
       if (event.type === "user") this.notify([chunk("user_message_chunk", event.text)]);
@@ -78,7 +75,11 @@ export class EditorSession {
   }
 
   announceCommands(): void {
-    const availableCommands = this.commands().map(({ name, description }) => ({ name, description }));
+    const availableCommands = this.commands().map(({ name, description }) => {
+      // An editor sends a command at once, unless it is told that words may follow.
+      const takesWords = this.conversation.commands.some((command) => command.name === name);
+      return { name, description, ...(takesWords && { input: { hint: "arguments, if any" } }) };
+    });
     this.notify([{ sessionUpdate: "available_commands_update", availableCommands }]);
   }
 
@@ -93,7 +94,9 @@ export class EditorSession {
       this.turn = undefined;
     });
     this.turn = { cancel, ended: running.catch(() => {}) };
-    return running.catch((error) => (cancel.signal.aborted ? "cancelled" : Promise.reject(error)));
+    await this.turn.ended;
+    // The protocol wants this answer to a cancel, even from a turn that ran to its end regardless.
+    return cancel.signal.aborted ? "cancelled" : running;
   }
 
   cancel(): void {
