@@ -2,6 +2,7 @@ import { SatyrnError } from "../base/errors.ts";
 import { estimateTokens } from "../base/text.ts";
 import type { Effort, Mode } from "../config/choices.ts";
 import { maskSecrets } from "../guard/secrets.ts";
+import { isMetered } from "../model/providers.ts";
 import type { Message, Model } from "../model/types.ts";
 import { describeReport } from "../workspace/checkpoints/report.ts";
 import { compact } from "./compact.ts";
@@ -112,9 +113,7 @@ export class AgentConversation implements Conversation {
   async warm(draft = "", { prefixOnly = false } = {}): Promise<void> {
     const before = this.warming;
     await before?.done;
-    // A hosted model has nothing to load, and charges for what it reads.
-    const isHosted = ["anthropic", "xai"].includes(this.model.provider) || this.model.url.includes("//api.openai.com");
-    if (this.isBusy || isHosted || this.warming !== before) return;
+    if (this.isBusy || isMetered(this.model) || this.warming !== before) return;
     const stop = new AbortController();
     const done = this.readAhead(draft, prefixOnly, AbortSignal.any([stop.signal, this.closing.signal])).catch(() => {});
     this.warming = { stop, done };

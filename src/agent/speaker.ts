@@ -148,13 +148,13 @@ export class Speaker {
     }
   }
 
-  private account({ usage, timing, stop, estimated }: Reply, size: number, isHistory: boolean): void {
+  private account({ usage, timing, stop, estimated, tellsCached }: Reply, size: number, isHistory: boolean): void {
     const held = this.held;
     if (estimated) usage.read = size;
     const isCounted = !estimated && (isHistory ? this.history.calibrate(usage.read) : usage.read > size * 0.4);
     this.held = stop === "cut" ? 0 : (usage.read || size) + usage.written;
     // Older servers do not say what they reused. They reuse all that they were sent before.
-    if (usage.cached === 0 && held && (isCounted || estimated)) usage.cached = Math.min(held, usage.read - 1);
+    if (!tellsCached && held && (isCounted || estimated)) usage.cached = Math.min(held, usage.read - 1);
     const fresh = usage.read - usage.cached;
     const isTelling = isCounted && (held !== undefined || usage.cached > 0) && fresh >= 200 && timing.readMs > 0;
     const read = isTelling ? (fresh * 1000) / timing.readMs : undefined;

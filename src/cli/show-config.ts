@@ -1,7 +1,6 @@
 import { describePrompt } from "../agent/prompts.ts";
 import { silent } from "../base/progress.ts";
 import { printable } from "../base/text.ts";
-import { familyOf, findEntry } from "../config/catalog.ts";
 import { mcpEntries } from "../config/mcp-servers.ts";
 import { runtimePath } from "../config/paths.ts";
 import type { Settings } from "../config/settings.ts";
@@ -11,6 +10,7 @@ import { createGuard } from "../guard/guard.ts";
 import { openSandbox } from "../guard/sandbox.ts";
 import { addSecret, maskValues } from "../guard/secrets.ts";
 import { storedKeys } from "../model/keys.ts";
+import { traitsOf } from "../model/traits.ts";
 import { settledWindow } from "../runtime/models/window.ts";
 import { builtInTools } from "../tools/built-in.ts";
 import { openCommands } from "../workspace/commands.ts";
@@ -21,15 +21,12 @@ import { note, print, printJson } from "./output.ts";
 
 /** What the model would be told, as far as that is known without asking its server. */
 async function promptFor(settings: Settings, folder: string, trusted: boolean) {
-  const { model = "", context, dialect, mode, provider } = settings;
+  const { model = "", context, mode } = settings;
   const [sandbox, files] = [openSandbox({ folder }), new ProjectFiles(folder)];
   const commands = openCommands({ folder, sandbox, outputFolder: runtimePath() });
   const guard = createGuard({ folder, mode, settings, sandbox });
   const facts = {
-    name: model,
-    continues: provider === "ollama" && Boolean(findEntry(model)?.continues),
-    family: familyOf(model),
-    dialect: dialect ?? findEntry(model)?.dialect ?? "native",
+    ...traitsOf(model, settings),
     context: settledWindow(model, context)?.context ?? context ?? Number.POSITIVE_INFINITY,
   };
   const progress = { ...silent, note };

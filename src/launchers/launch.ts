@@ -3,13 +3,11 @@ import { join, relative, resolve } from "node:path";
 import { SatyrnError } from "../base/errors.ts";
 import { isInside } from "../base/files.ts";
 import type { Progress } from "../base/progress.ts";
-import { findEntry } from "../config/catalog.ts";
-import type { Effort } from "../config/choices.ts";
 import { childEnv } from "../config/env.ts";
 import type { Settings } from "../config/settings.ts";
 import { openSandbox } from "../guard/sandbox.ts";
-import { closestEffort } from "../model/client.ts";
 import { keyFor } from "../model/keys.ts";
+import { conditionsFor } from "../model/traits.ts";
 import type { ModelInfo } from "../model/types.ts";
 import { installAgent } from "./install.ts";
 import type { Answer, Job, Launcher, Request } from "./types.ts";
@@ -39,14 +37,6 @@ export interface Launch {
   answer(stdout: string): Answer;
   /** Call it once the process has ended. */
   close(): Promise<void>;
-}
-
-/** The thinking level and sampling that satyrn itself would use. */
-export function conditionsFor(model: ModelInfo, wanted: Effort | undefined): Pick<Job, "effort" | "sampling"> {
-  const effort = closestEffort(wanted ?? "off", model.efforts);
-  const entry = findEntry(model.name);
-  const thinks = effort !== undefined && effort !== "off";
-  return { effort, sampling: (thinks ? entry?.thinkingSampling : undefined) ?? entry?.sampling ?? {} };
 }
 
 function filesIn(prompt: string, folder: string): string[] {

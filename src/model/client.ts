@@ -8,7 +8,11 @@ export type ThinkValues = Partial<Record<Effort, boolean | string>>;
 /** What a server tells about one of its models. */
 export interface Served {
   name: string;
+  /** Other names that it answers to. */
+  aliases?: string[];
   loaded?: boolean;
+  /** Whether a client chooses its window. */
+  resizable?: boolean;
   /** The window that the server gives it. */
   window?: number;
   /** The longest window that it can have. */
@@ -17,7 +21,7 @@ export interface Served {
   think?: ThinkValues;
 }
 
-/** A request, with all that was settled about the model. */
+/** A request, with all that was settled about the model. Its lists are undefined when empty, since servers refuse those. */
 export interface Turn extends ChatRequest {
   model: string;
   context: number;
@@ -27,14 +31,23 @@ export interface Turn extends ChatRequest {
   sampling: Record<string, number>;
 }
 
-/** One wire protocol. */
+export interface Inquiry {
+  /** Leaves out what the catalog already knows, where that takes a request of its own or a wait. */
+  brief?: boolean;
+  signal?: AbortSignal;
+}
+
+/** One kind of server. */
 export interface Client {
   list(signal?: AbortSignal): Promise<Served[]>;
-  /** `brief` leaves out what the catalog already knows, where that takes a request of its own. */
-  describe(name: string, options: { brief?: boolean; signal?: AbortSignal }): Promise<Served>;
+  describe(name: string, options: Inquiry): Promise<Served>;
   /** Streams one reply into `draft`. Rejects with a ServerFailure when the server reports one. */
   stream(turn: Turn, draft: Draft): Promise<void>;
   unload(name: string): Promise<void>;
+}
+
+export function findServed(models: readonly Served[] | undefined, name: string): Served | undefined {
+  return models?.find((model) => model.name === name) ?? models?.find(({ aliases }) => aliases?.includes(name));
 }
 
 export const ON_OR_OFF: ThinkValues = { off: false, medium: true };
@@ -54,10 +67,9 @@ export function closestEffort(wanted: Effort, offered: readonly Effort[]): Effor
   return offered.toSorted((a, b) => apart(a) - apart(b))[0];
 }
 
-/** Both protocols declare tools alike, and some servers refuse an empty list. */
+/** Ollama and chat completions declare tools alike. */
 export function declareTools(tools: readonly ToolSpec[] | undefined) {
-  if (!tools?.length) return undefined;
-  return tools.map(({ name, description, parameters }) => ({
+  return tools?.map(({ name, description, parameters }) => ({
     type: "function",
     function: { name, description, parameters },
   }));

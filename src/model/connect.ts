@@ -1,20 +1,23 @@
 import { codeOf, messageOf, SatyrnError, UsageError } from "../base/errors.ts";
 import { printable, suggest } from "../base/text.ts";
-import { type CatalogEntry, familyOf, findEntry } from "../config/catalog.ts";
+import { findEntry } from "../config/catalog.ts";
 import { EFFORTS } from "../config/choices.ts";
-import { type Client, closestEffort, type Served, type ThinkValues, type Turn } from "./client.ts";
+import type { Client, Served, ThinkValues, Turn } from "./client.ts";
 import { Draft } from "./draft.ts";
 import { Endpoint } from "./endpoint.ts";
-import { ServerFailure, stopAfter } from "./failure.ts";
+import { isUnknownModel, ServerFailure, stopAfter } from "./failure.ts";
 import { ollamaClient } from "./ollama.ts";
 import { PROVIDER_FACTS } from "./providers.ts";
+import { conditionsFor, traitsOf } from "./traits.ts";
 import type { ChatRequest, Model, ModelChoice, ModelInfo, Reply } from "./types.ts";
 
 /** The window of a gateway or self-run server that does not tell its own. */
 const UNKNOWN_WINDOW = 32_768;
 
 async function clientFor(endpoint: Endpoint): Promise<Client> {
-  return endpoint.provider === "ollama" ? ollamaClient(endpoint) : (await import("./openai.ts")).openaiClient(endpoint);
+  if (endpoint.provider === "ollama") return ollamaClient(endpoint);
+  if (endpoint.provider === "lmstudio") return (await import("./lmstudio.ts")).studioClient(endpoint);
+  return (await import("./openai.ts")).openaiClient(endpoint);
 }
 
 const namesOf = (models: Served[]) => models.map(({ name }) => printable(name));
@@ -35,18 +38,26 @@ async function obviousModel(client: Client, endpoint: Endpoint, signal?: AbortSi
 function windowFor(endpoint: Endpoint, served: Served, wanted: number | undefined): number {
   const { service, window } = PROVIDER_FACTS[endpoint.provider];
   const longest = served.trained || Number.POSITIVE_INFINITY;
-  // Only Ollama sets the window by request. Elsewhere a wish for more than is loaded cannot be met.
-  if (endpoint.provider === "ollama") return Math.min(wanted ?? served.window ?? window, longest);
+  if (served.resizable) return Math.min(wanted ?? served.window ?? window, longest);
+  // A wish for more than is loaded cannot be met.
   if (served.window) return Math.min(wanted ?? served.window, served.window);
   return Math.min(wanted ?? (service && !endpoint.hosted ? UNKNOWN_WINDOW : window), longest);
 }
 
-function turnFor(request: ChatRequest, info: ModelInfo, values: ThinkValues, entry?: CatalogEntry): Turn {
-  const effort = closestEffort(request.effort, info.efforts);
-  const think = effort && values[effort];
-  const sampling = { ...((think && entry?.thinkingSampling) || entry?.sampling) };
-  if (request.temperature !== undefined) sampling.temperature = request.temperature;
-  return { ...request, model: info.name, context: info.context, think, sampling };
+function turnFor(request: ChatRequest, info: ModelInfo, values: ThinkValues): Turn {
+  const { tools, stop, temperature } = request;
+  const { effort, sampling } = conditionsFor(info, request.effort);
+  return {
+    ...request,
+    tools: tools?.length ? tools : undefined,
+    stop: stop?.length ? stop : undefined,
+    // Zero would mean no limit.
+    maxTokens: Math.max(1, Math.floor(request.maxTokens)),
+    model: info.name,
+    context: info.context,
+    think: effort && values[effort],
+    sampling: temperature === undefined ? sampling : { ...sampling, temperature },
+  };
 }
 
 async function converse(client: Client, endpoint: Endpoint, turn: Turn): Promise<Reply> {
@@ -58,7 +69,7 @@ async function converse(client: Client, endpoint: Endpoint, turn: Turn): Promise
     if (error instanceof ServerFailure) {
       const stop = stopAfter(error);
       if (stop) return draft.finish({ stop, error: error.message });
-      const others = error.status === 404 ? namesOf(await client.list(turn.signal)) : [];
+      const others = isUnknownModel(error) ? namesOf(await client.list(turn.signal)) : [];
       const mistyped = others.length > 0 && !others.includes(turn.model);
       throw endpoint.explain(error, mistyped ? suggest(turn.model, others) : undefined);
     }
@@ -80,12 +91,9 @@ export async function connectModel(choice: ModelChoice, signal?: AbortSignal): P
   const info: ModelInfo = {
     provider: choice.provider,
     url: endpoint.url,
-    name,
-    family: familyOf(name),
+    ...traitsOf(name, choice, served.tools),
     context: windowFor(endpoint, served, choice.context),
-    dialect: choice.dialect ?? entry?.dialect ?? (served.tools === false ? "text" : "native"),
     efforts: EFFORTS.filter((effort) => effort in think),
-    continues: choice.provider === "ollama" && Boolean(entry?.continues),
   };
   let loadedByUs = false;
 
@@ -93,7 +101,7 @@ export async function connectModel(choice: ModelChoice, signal?: AbortSignal): P
     info,
     chat(request) {
       loadedByUs = served.loaded === false;
-      return converse(client, endpoint, turnFor(request, info, think, entry));
+      return converse(client, endpoint, turnFor(request, info, think));
     },
     isLoaded: async () => (await client.describe(name, { brief: true })).loaded,
     async release() {

@@ -75,6 +75,7 @@ export class Draft {
       },
       timing: { loadMs: 0, readMs: firstPiece - this.#started, writeMs: now - firstPiece, ...this.#timing },
       ...(!counted && { estimated: true }),
+      ...(this.#usage.cached !== undefined && { tellsCached: true }),
     };
   }
 }

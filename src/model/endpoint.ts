@@ -5,7 +5,7 @@ import { codeOf, messageOf, SatyrnError, UsageError } from "../base/errors.ts";
 import { type Answer, readJson, send } from "../base/http.ts";
 import { formatSeconds, printable } from "../base/text.ts";
 import type { Provider } from "../config/choices.ts";
-import { failureFrom, isOutOfQuota, ServerFailure } from "./failure.ts";
+import { failureFrom, isBadKey, isOutOfQuota, ServerFailure, stopAfter } from "./failure.ts";
 import { keyFor, sharesProviderKey } from "./keys.ts";
 import { PROVIDER_FACTS } from "./providers.ts";
 import type { ChatRequest } from "./types.ts";
@@ -15,7 +15,15 @@ const BUSY_RETRIES = 5;
 const LONGEST_WAIT_SECONDS = 300;
 /** Only questions about the server have a deadline, and satyrn goes on without their answers. */
 const QUESTION_MS = 10_000;
+const LOADING_POLL_MS = 250;
 const DROPPED = new Set(["ECONNRESET", "EPIPE", "UND_ERR_SOCKET"]);
+
+interface Question {
+  json?: unknown;
+  signal?: AbortSignal;
+  /** Lifts the deadline, for a question that makes the server load a model. */
+  patient?: boolean;
+}
 
 /** Seconds that the server asks to be left alone, given as a number or a date. */
 function retryAfter(headers: IncomingHttpHeaders): number | undefined {
@@ -63,17 +71,23 @@ export class Endpoint {
   }
 
   /** Asks about the server. Undefined when it lacks the route or is slow to say; `path` may start with `../`. */
-  async ask<T>(path: string, { json, signal }: { json?: unknown; signal?: AbortSignal } = {}): Promise<T | undefined> {
-    const deadline = AbortSignal.timeout(QUESTION_MS);
+  async ask<T>(path: string, question: Question = {}): Promise<T | undefined> {
+    const { json, signal, patient } = question;
+    const deadline = patient ? new AbortController().signal : AbortSignal.timeout(QUESTION_MS);
     try {
       const answer = await this.#send(path, json, AbortSignal.any(signal ? [signal, deadline] : [deadline]));
-      if (answer.status === 401) throw this.explain(failureFrom(401, await text(answer.body)));
-      return await readJson<T>(answer);
+      if (answer.status < 300) return await readJson<T>(answer);
+      const failure = failureFrom(answer.status, await text(answer.body));
+      if (isBadKey(failure)) throw this.explain(failure);
+      // llama-server says this on every route until it is ready.
+      if (failure.status !== 503 || failure.message !== "Loading model") return undefined;
+      await sleep(LOADING_POLL_MS, undefined, { signal });
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof SatyrnError && !deadline.aborted) throw error;
       return undefined;
     }
+    return this.ask(path, question);
   }
 
   /** Opens a stream, waiting out a busy server. Rejects with a ServerFailure when the server refuses. */
@@ -83,7 +97,8 @@ export class Endpoint {
       if (answer.status < 300) return answer;
       const failure = failureFrom(answer.status, await text(answer.body));
       if (answer.headers.location) throw new ServerFailure(answer.status, `moved to ${answer.headers.location}`);
-      if (!BUSY.has(answer.status) || retries === BUSY_RETRIES || isOutOfQuota(failure.message)) throw failure;
+      const isPassing = BUSY.has(answer.status) && !isOutOfQuota(failure.message) && !stopAfter(failure);
+      if (!isPassing || retries === BUSY_RETRIES) throw failure;
       const seconds = retryAfter(answer.headers) ?? 2 ** retries / 2;
       if (seconds > LONGEST_WAIT_SECONDS) throw this.explain(failure, `Try again in ${formatSeconds(seconds)}.`);
       onBusy?.(seconds);
@@ -119,9 +134,11 @@ export class Endpoint {
       : `Store this server's own key with: ${store} --base-url ${this.url}`;
   }
 
-  #hint({ status, message }: ServerFailure): string {
-    if (status === 401 || status === 403) return this.#keyHint();
+  #hint(failure: ServerFailure): string {
+    const { status, message } = failure;
     if (isOutOfQuota(message) || status === 402) return "Check the account's credit, or use a local model.";
+    if (isBadKey(failure) || status === 403) return this.#keyHint();
+    if (/content_filter/.test(message)) return "Word the request another way, or choose another model.";
     if (/not support tools|--jinja|tool.choice/i.test(message)) return "Run again with --dialect text.";
     if (/memory|allocate/i.test(message)) return "Close other programs, or choose a smaller --context or model.";
     if (BUSY.has(status)) return "The server stayed busy. Try again later.";

@@ -15,7 +15,8 @@ const OVERFLOW = new RegExp(
     "exceed_context_size|context_length_exceeded|no user query found",
     "(exceeds?|exceeded|longer than|greater than|overflows?) (the |this )?(\\w+ |model's ){0,2}context",
     "context (size|length|window) (has been |is |was )?exceeded",
-    "maximum (context|prompt) length|(prompt|input) is too long|context length of only",
+    "maximum (context|prompt) length|(prompt|input) is too long|context length (of|is) only",
+    "maximum model length|cannot truncate prompt|request too large",
   ].join("|"),
   "i",
 );
@@ -27,12 +28,23 @@ const LASTING = new RegExp(
     "requires more (system )?memory|out.of.memory|(unable|failed) to (load|allocate)",
     "error loading model|unknown model architecture|exceeds file size",
     "process has terminated|error starting llama-server|waiting for llama.(server|runner) to start",
-    "requires --jinja|jinja exception",
+    "requires --jinja|jinja exception|content_filter",
   ].join("|"),
   "i",
 );
 
-export const isOutOfQuota = (words: string) => /insufficient_quota|credit balance|spending limit/i.test(words);
+export const isOutOfQuota = (words: string) =>
+  /insufficient_quota|credit balance|spending limit|any credits/i.test(words);
+
+/** xAI gives a wrong key the status 400. */
+export const isBadKey = ({ status, message }: ServerFailure) => status === 401 || /incorrect api key/i.test(message);
+
+/** Whether the server turned a request away for what it holds. */
+export const isRefusal = (error: unknown): error is ServerFailure =>
+  error instanceof ServerFailure && [400, 404, 422].includes(error.status);
+
+export const isUnknownModel = ({ status, message }: ServerFailure) =>
+  status === 404 || (status === 400 && /model.* not (found|exist)/i.test(message));
 
 /** How a reply ends after this failure, or undefined when asking again cannot help. */
 export function stopAfter({ status, message }: ServerFailure): Reply["stop"] | undefined {
@@ -40,6 +52,8 @@ export function stopAfter({ status, message }: ServerFailure): Reply["stop"] | u
   const words = message.split(/raw='|at pos \d+:/, 1)[0] ?? "";
   if (status === 413 || OVERFLOW.test(words)) return "overflow";
   if (MALFORMED.test(words)) return "malformed";
+  // Ollama has stopped a model that was writing one token over and over.
+  if (/token repeat limit/.test(words)) return "length";
   return (status === 200 || status === 500) && !LASTING.test(words) ? "cut" : undefined;
 }
 

@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import type { Answer } from "../base/http.ts";
 import { nameKey } from "../config/catalog.ts";
 import { type Client, declareTools, ON_OR_OFF, type Served, THREE_LEVELS, type Turn, thinkValues } from "./client.ts";
 import type { Draft } from "./draft.ts";
@@ -61,9 +62,8 @@ function requestBody(turn: Turn): object {
     options: {
       ...turn.sampling,
       num_ctx: turn.context,
-      // Zero would mean no limit.
-      num_predict: Math.max(1, Math.floor(turn.maxTokens)),
-      stop: turn.stop?.length ? turn.stop : undefined,
+      num_predict: turn.maxTokens,
+      stop: turn.stop,
     },
   };
 }
@@ -127,6 +127,23 @@ export function ollamaClient(endpoint: Endpoint): Client {
   // Log probabilities reveal the tokens that the server's parser drops. They cost time on every token, so they are
   // asked for only once a call has been lost.
   let losesCalls = false;
+  // For a model with a Jinja template, llama-server refuses them beside tools.
+  let givesTokens = true;
+
+  async function open(turn: Turn): Promise<Answer> {
+    const watches = Boolean(turn.tools) && losesCalls && givesTokens;
+    try {
+      return await endpoint.open(
+        "api/chat",
+        { ...requestBody(turn), logprobs: turn.odds || watches || undefined },
+        turn,
+      );
+    } catch (error) {
+      if (!watches || !(error instanceof ServerFailure && /logprobs/.test(error.message))) throw error;
+      givesTokens = false;
+      return open(turn);
+    }
+  }
 
   async function listing(path: string, signal?: AbortSignal): Promise<Served[] | undefined> {
     const answer = await endpoint.ask<Listing>(path, { signal });
@@ -146,20 +163,19 @@ export function ollamaClient(endpoint: Endpoint): Client {
       ]);
       const facts = shownFacts(shown ?? {});
       const running = loaded?.find((model) => nameKey(model.name) === nameKey(name));
-      return { ...facts, name, loaded: loaded && Boolean(running), window: running?.window || facts.window };
+      const window = running?.window || facts.window;
+      return { ...facts, name, resizable: true, loaded: loaded && Boolean(running), window };
     },
 
     async stream(turn, draft) {
-      const watched = Boolean(turn.tools?.length);
-      const logprobs = turn.odds || (watched && losesCalls) || undefined;
       try {
-        const { body } = await endpoint.open("api/chat", { ...requestBody(turn), logprobs }, turn);
+        const { body } = await open(turn);
         try {
           await follow(body, draft);
         } finally {
           body.destroy();
         }
-        losesCalls ||= watched && draft.stop === "done" && draft.calls.length === 0 && !draft.text.trim();
+        losesCalls ||= Boolean(turn.tools) && draft.stop === "done" && draft.calls.length === 0 && !draft.text.trim();
       } catch (error) {
         losesCalls ||= error instanceof ServerFailure && stopAfter(error) === "malformed";
         throw error;

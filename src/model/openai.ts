@@ -1,28 +1,21 @@
 import { json } from "node:stream/consumers";
 import { _iterSSEMessages as serverEvents } from "openai/core/streaming";
-import type { ChatCompletionChunk } from "openai/resources/chat/completions";
 import type { Answer } from "../base/http.ts";
-import { type Client, declareTools, type Turn } from "./client.ts";
+import type { Client, Turn } from "./client.ts";
+import { completions } from "./completions.ts";
 import { discoverModel, discoverModels } from "./discover.ts";
 import type { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { ServerFailure, stopAfter, wordsOf } from "./failure.ts";
-import type { Message, RawCall } from "./types.ts";
-
-type Said = ChatCompletionChunk.Choice.Delta & { reasoning_content?: string; reasoning?: string };
-
-/** OpenAI's chunk, with what compatible servers add to it. */
-interface Chunk extends Pick<ChatCompletionChunk, "usage"> {
-  error?: unknown;
-  choices?: { delta?: Said; message?: Said; finish_reason?: string | null }[];
-  timings?: { cache_n?: number; prompt_ms?: number; predicted_ms?: number };
-}
+import { isRefusal, ServerFailure, stopAfter, wordsOf } from "./failure.ts";
+import { responses } from "./responses.ts";
+import type { Wire } from "./wire.ts";
 
 /** Fields that a request can do without. One that the server refuses by name is left out from then on. */
 const OPTIONAL = [
   "stream_options",
   "reasoning_effort",
   "reasoning_content",
+  "reasoning",
   "chat_template_kwargs",
   "temperature",
   "top_p",
@@ -33,123 +26,69 @@ const OPTIONAL = [
   "stop",
   "max_tokens",
 ];
+const LIMITS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 
-const STOPS: Record<string, "length" | "cut"> = { length: "length", content_filter: "cut", error: "cut" };
+const WANTS_RESPONSES = /v1\/responses|not a chat model/;
+/** The limit on the reply is more than the model can write, or than the window has left after the prompt. */
+const LIMIT_TOO_HIGH =
+  /max_(\w+_)?tokens\b.{0,40}(too large|>|greater than|less than|is \[)|requested \d+ output tokens|\d+ (in|for) the (completion|output)/i;
 
-function onWire(message: Message, withThinking: boolean): object {
-  const { role, content } = message;
-  if (message.role === "tool") return { role, content, tool_call_id: message.callId };
-  if (message.role !== "assistant") return { role, content };
-  const calls = message.calls?.map(({ id, name, arguments: given }) => ({
-    id,
-    type: "function",
-    function: { name, arguments: JSON.stringify(given) },
-  }));
-  return {
-    role,
-    content,
-    reasoning_content: (withThinking && message.thinking) || undefined,
-    tool_calls: calls?.length ? calls : undefined,
+async function read({ headers, body }: Answer, wire: Wire, draft: Draft): Promise<void> {
+  const reader = wire.reader(draft);
+  const take = (event: { error?: unknown }) => {
+    if (event.error) throw new ServerFailure(200, wordsOf(event.error));
+    reader(event as never);
   };
-}
-
-function thinkFields({ think }: Turn, endpoint: Endpoint): object {
-  if (think === undefined) return {};
-  const level = typeof think === "string" ? think : undefined;
-  if (level && endpoint.provider !== "llamacpp") return { reasoning_effort: level };
-  return { chat_template_kwargs: { enable_thinking: think !== false, reasoning_effort: level } };
-}
-
-function requestBody(turn: Turn, endpoint: Endpoint, refused: ReadonlySet<string>): Record<string, unknown> {
-  const body = {
-    model: turn.model,
-    messages: turn.messages.map((message) => onWire(message, !refused.has("reasoning_content"))),
-    tools: declareTools(turn.tools),
-    stream: true,
-    stream_options: { include_usage: true },
-    [refused.has("max_tokens") ? "max_completion_tokens" : "max_tokens"]: Math.max(1, Math.floor(turn.maxTokens)),
-    stop: turn.stop?.length ? turn.stop : undefined,
-    ...turn.sampling,
-    ...thinkFields(turn, endpoint),
-  };
-  return Object.fromEntries(Object.entries(body).filter(([field]) => !refused.has(field)));
-}
-
-/** Calls come in pieces that share an index. Some servers give every call the same index, or none. */
-function takeCall(piece: ChatCompletionChunk.Choice.Delta.ToolCall, open: Map<unknown, RawCall>, draft: Draft): void {
-  const { name, arguments: more } = piece.function ?? {};
-  let call = open.get(piece.index);
-  const another = piece.id && call?.id ? piece.id !== call.id : Boolean(call?.arguments);
-  if (!call || (name && another)) {
-    call = { id: piece.id, name: "", arguments: "" };
-    open.set(piece.index, call);
-    draft.calls.push(call);
-  }
-  call.name ||= name ?? "";
-  if (more) call.arguments = typeof more === "string" ? `${call.arguments}${more}` : more;
-  draft.add("call", typeof more === "string" ? more : "");
-}
-
-function take({ error, choices, usage, timings }: Chunk, open: Map<unknown, RawCall>, draft: Draft): void {
-  if (error) throw new ServerFailure(200, wordsOf(error));
-  const choice = choices?.[0];
-  const said = choice?.delta ?? choice?.message;
-  draft.add("thinking", said?.reasoning_content ?? said?.reasoning ?? "");
-  draft.add("text", said?.content ?? said?.refusal ?? "");
-  for (const piece of said?.tool_calls ?? []) takeCall(piece, open, draft);
-  if (choice?.finish_reason) draft.end(STOPS[choice.finish_reason] ?? "done");
-  if (!usage && !timings) return;
-  const cached = usage?.prompt_tokens_details?.cached_tokens ?? timings?.cache_n;
-  draft.measure(
-    { read: usage?.prompt_tokens, cached, written: usage?.completion_tokens },
-    { readMs: timings?.prompt_ms, writeMs: timings?.predicted_ms },
-  );
-}
-
-async function read({ headers, body }: Answer, draft: Draft): Promise<void> {
-  const open = new Map<unknown, RawCall>();
   // Some gateways answer in one piece, whatever was asked.
-  if (headers["content-type"]?.startsWith("application/json")) return take((await json(body)) as Chunk, open, draft);
+  if (headers["content-type"]?.startsWith("application/json")) return take((await json(body)) as object);
   // The package's client would bring a deadline, retries and OPENAI_* variables of its own, so only its reader is used.
   for await (const { event, data } of serverEvents({ body } as unknown as Response, new AbortController())) {
     if (data.startsWith("[DONE]")) return draft.end("done");
-    if (data) take(event === "error" ? { error: JSON.parse(data) } : JSON.parse(data), open, draft);
+    if (data) take(event === "error" ? { error: JSON.parse(data) } : JSON.parse(data));
     if (draft.halted) return;
   }
 }
 
-function refusedField(error: unknown, sent: Record<string, unknown>): string | undefined {
-  if (!(error instanceof ServerFailure) || ![400, 422].includes(error.status) || stopAfter(error)) return undefined;
-  const names = (field: string) => new RegExp(`\\b${field.replaceAll("_", "_?")}\\b`, "i").test(error.message);
+function refusedField({ message }: ServerFailure, sent: Record<string, unknown>): string | undefined {
+  const names = (field: string) => new RegExp(`\\b${field.replaceAll("_", "_?")}\\b`, "i").test(message);
   return OPTIONAL.find((field) => names(field) && (sent[field] !== undefined || field === "reasoning_content"));
 }
 
-/** OpenAI's chat API, as llama.cpp, LM Studio, vLLM, gateways, Anthropic and xAI also speak it. */
+/** OpenAI's API. Its servers differ in what they take, and the client learns that from their refusals. */
 export function openaiClient(endpoint: Endpoint): Client {
   const refused = new Set(endpoint.hosted ? ["max_tokens", "reasoning_content"] : []);
+  let wire = completions;
 
-  async function open(turn: Turn): Promise<Answer> {
-    const body = requestBody(turn, endpoint, refused);
+  async function open(turn: Turn, leftOut: readonly string[] = []): Promise<[Answer, Wire]> {
+    const used = wire;
+    const fields = Object.entries(used.body(turn, endpoint.provider, refused));
+    const body = Object.fromEntries(fields.filter(([field]) => !refused.has(field) && !leftOut.includes(field)));
     try {
-      return await endpoint.open("chat/completions", body, turn);
+      return [await endpoint.open(used.route, body, turn), used];
     } catch (error) {
-      const field = refusedField(error, body);
+      if (!isRefusal(error)) throw error;
+      if (used === completions && WANTS_RESPONSES.test(error.message)) {
+        wire = responses;
+        return open(turn, leftOut);
+      }
+      // Without a limit the server applies its own, which it has just shown to be lower.
+      if (leftOut.length === 0 && LIMIT_TOO_HIGH.test(error.message)) return open(turn, LIMITS);
+      const field = stopAfter(error) ? undefined : refusedField(error, body);
       if (!field || refused.has(field)) throw error;
       refused.add(field);
-      return open(turn);
+      return open(turn, leftOut);
     }
   }
 
   return {
     list: (signal) => discoverModels(endpoint, signal),
-    describe: (name, { signal }) => discoverModel(endpoint, name, signal),
+    describe: (name, options) => discoverModel(endpoint, name, options),
     async stream(turn, draft) {
-      const answer = await open(turn);
-      await read(answer, draft).finally(() => answer.body.destroy());
+      // Anthropic caches nothing on this API, and does not say so.
+      if (endpoint.provider === "anthropic") draft.measure({ cached: 0 }, {});
+      const [answer, used] = await open(turn);
+      await read(answer, used, draft).finally(() => answer.body.destroy());
     },
-    async unload(name) {
-      if (endpoint.provider !== "lmstudio") return;
-      await endpoint.ask("../api/v1/models/unload", { json: { instance_id: name } });
-    },
+    async unload() {},
   };
 }

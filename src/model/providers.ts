@@ -29,3 +29,8 @@ export const PROVIDER_FACTS: Record<Provider, ProviderFacts> = {
   anthropic: hosted("Anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY", 200_000),
   xai: hosted("xAI", "https://api.x.ai", "XAI_API_KEY", 128_000),
 };
+
+/** Whether the model is a paid service's, which has nothing to load and charges for what it reads. */
+export function isMetered({ provider, url }: { provider: Provider; url: string }): boolean {
+  return provider === "anthropic" || provider === "xai" || new URL(url).origin === PROVIDER_FACTS[provider].service;
+}

@@ -90,6 +90,8 @@ export interface Reply {
   timing: Timing;
   /** The server gave no counts, so `usage` is an estimate and no measure of speed. */
   estimated?: boolean;
+  /** The server said what it reused. Otherwise `usage.cached` is 0, whatever it did. */
+  tellsCached?: boolean;
 }
 
 export interface ModelInfo {

@@ -3,6 +3,7 @@ import { estimateTokens } from "../base/text.ts";
 import { configPath } from "../config/paths.ts";
 import { addSecret, isSecretPath, maskSecrets } from "../guard/secrets.ts";
 import { storedKeys } from "../model/keys.ts";
+import { conditionsFor } from "../model/traits.ts";
 import type { Model } from "../model/types.ts";
 import { capText } from "../workspace/output.ts";
 import { changesIn, diffOf, type Span } from "../workspace/worktree/changes.ts";
@@ -50,7 +51,8 @@ async function ask(
   // A change that was shown only in part cannot be approved.
   if (room < REPLY_TOKENS / 4)
     return { passed: false, output: `The change does not fit a window of ${model.info.context} tokens.` };
-  const effort = reviewer.settings.effort ?? "off";
+  // Thinking counts against the limit, and some models cannot switch it off.
+  const { effort = "off" } = conditionsFor(model.info, reviewer.settings.effort);
   const { text, stop } = await model.chat({
     messages: [
       { role: "system", content: system },

@@ -18,7 +18,8 @@ import { setTimeout as sleep } from "node:timers/promises";
  *   raw                      the response's body, byte for byte
  *
  * Options: `models` (names), `capabilities`, `context` (trained), `loaded` (the window of a model that is in memory
- * from the start), `bare` (chat routes only), `routes` ({"GET /props": body or function}), `port`.
+ * from the start), `bare` (chat routes only), `routes` ({"GET /props": body or function}; a body may have a `status`), `port`.
+ * `/v1/responses` takes only `raw` replies and failures.
  *
  * `requests` holds the bodies of the chat requests, and `log` every request as {method, path, headers, body}.
  */
@@ -36,12 +37,15 @@ export async function mockServer(replies, options = {}) {
     log.push({ method: incoming.method, path, headers: incoming.headers, body });
 
     const route = routes[`${incoming.method} ${path}`];
-    if (route) return json(response, 200, typeof route === "function" ? await route(body) : route);
+    if (route) {
+      const given = typeof route === "function" ? await route(body, incoming.url) : route;
+      return json(response, given.status ?? 200, given);
+    }
     if (path === "/api/generate" || (path === "/api/chat" && !body.messages?.length)) {
       state.window = body.keep_alive === 0 ? undefined : (body.options?.num_ctx ?? 4096);
       return json(response, 200, { done: true, done_reason: state.window ? "load" : "unload" });
     }
-    const wire = { "/api/chat": ollama, "/v1/chat/completions": openai }[path];
+    const wire = { "/api/chat": ollama, "/v1/chat/completions": openai, "/v1/responses": openai }[path];
     if (!wire) return response.writeHead(404).end("404 page not found");
 
     const index = requests.push(body) - 1;

@@ -1,6 +1,6 @@
 import { SatyrnError } from "../../base/errors.ts";
 import { formatBytes } from "../../base/text.ts";
-import { nameKey } from "../../config/catalog.ts";
+import { findEntry, nameKey } from "../../config/catalog.ts";
 import { ROOMY_WINDOW, type Sizing, sizeModel, windowsUpTo } from "../../machine/sizing.ts";
 import type { Job } from "../job.ts";
 import { ensureServer, loadedModels, serverLog } from "../server.ts";
@@ -34,7 +34,7 @@ async function load(name: string, context: number, job: Job) {
   const { url } = await ensureServer(job);
   const request = { model: name, messages: [], truncate: false, shift: false, options: { num_ctx: context } };
   const error = await failureOf(`${url}/api/chat`, request, job.signal);
-  const loaded = error ? [] : await loadedModels(url);
+  const loaded = error ? [] : (await loadedModels(url)).filter((model) => !findEntry(model.name)?.embedding);
   // Two names for the same weights share a runner, which is listed under the first.
   const found = loaded.find((model) => nameKey(model.name) === nameKey(name)) ?? loaded[0];
   return { url, error, context: found?.context_length, onGpu: found?.size ? found.size_vram / found.size : undefined };
