@@ -32,6 +32,8 @@ class SourceError extends Error {
 }
 
 const CONTACT_MS = 12_000;
+/** A caching mirror may fetch all of a large file before it sends a byte. */
+const PREPARE_MS = 600_000;
 const STALL_MS = 30_000;
 const RETRIES = 4;
 const NETWORK_HINT = "Check the connection and HTTPS_PROXY, or set a mirror under [mirrors] in the settings.";
@@ -98,17 +100,38 @@ async function get(address: string, from: number, signal: AbortSignal): Promise<
   throw new SourceError("too many redirects", 0);
 }
 
+/** Whether a server that keeps a request waiting is there at all. Its front page tells, whatever the status. */
+async function isAlive(url: string, signal: AbortSignal): Promise<boolean> {
+  try {
+    await sleep(CONTACT_MS / 2, undefined, { signal });
+    (await send(new URL(url).origin, { method: "HEAD", signal })).body.destroy();
+    return !signal.aborted;
+  } catch {
+    return false;
+  }
+}
+
 /** One request for what `part` lacks. With `restOnly`, a server that would start again has nothing to add. */
 async function transfer(url: string, artifact: Artifact, part: Part, restOnly: boolean, job: Job): Promise<void> {
-  const over = new AbortController();
-  const giveUp = (why: string, retries: number) => () => over.abort(new SourceError(why, retries));
-  let deadline = setTimeout(giveUp(`no answer in ${CONTACT_MS / 1000} s`, 0), CONTACT_MS);
+  const [over, answered] = [new AbortController(), new AbortController()];
+  let deadline: NodeJS.Timeout | undefined;
+  const allow = (ms: number, failure: string, retries: number) => {
+    clearTimeout(deadline);
+    deadline = setTimeout(() => over.abort(new SourceError(`${failure} ${ms / 1000} s`, retries)), ms);
+  };
   const signal = job.signal ? AbortSignal.any([job.signal, over.signal]) : over.signal;
   const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  allow(CONTACT_MS, "no answer in", 0);
+  void isAlive(url, answered.signal).then((alive) => {
+    if (!alive) return;
+    allow(PREPARE_MS, "no answer in", 0);
+    job.progress?.note(`Waiting for ${new URL(url).host} to prepare ${artifact.name}`);
+  });
   try {
     // The client notices an abort only once it has connected.
-    const { status, headers, body } = await Promise.race([get(url, part.size, signal), aborted]);
-    clearTimeout(deadline);
+    const { status, headers, body } = await Promise.race([get(url, part.size, signal), aborted]).finally(() =>
+      answered.abort(),
+    );
     if (status === 416 || (restOnly && status !== 206)) return;
     if (status >= 300) throw new SourceError(`HTTP ${status}`, status >= 500 || status === 429 ? RETRIES - 1 : 0);
     if (String(headers["content-type"]).startsWith("text/html")) {
@@ -122,10 +145,10 @@ async function transfer(url: string, artifact: Artifact, part: Part, restOnly: b
     if (start !== part.size) throw new SourceError("it sent the wrong part of the file", RETRIES);
     const total = artifact.bytes ?? (start + Number(headers["content-length"]) || undefined);
     requireDisk(dirname(part.path), (total ?? 0) - start, artifact.name);
-    deadline = setTimeout(giveUp(`nothing arrived for ${STALL_MS / 1000} s`, 1), STALL_MS);
+    allow(STALL_MS, "nothing arrived for", 1);
     const bar = job.progress?.bytes(artifact.name, total);
     const onGrowth = () => {
-      deadline.refresh();
+      deadline?.refresh();
       bar?.update(part.size);
     };
     await part.append(body, artifact.bytes ?? Number.POSITIVE_INFINITY, onGrowth).finally(() => bar?.end());

@@ -14,7 +14,8 @@ const CACHE = process.env.SATYRN_TEST_HOME ?? join(ROOT, ".runtime", "test-real"
 /** conda-forge's build is a hundredth of the release's size, so it is used where it can be. */
 const USE_CONDA = PLATFORM === "linux-x64" && findProgram("micromamba") && !process.env.SATYRN_TEST_OFFICIAL;
 
-export const REAL_MODEL = process.env.SATYRN_TEST_MODEL ?? (USE_CONDA ? "smollm3" : "qwen3.5:2b");
+/** The smallest that each build can install. */
+const REAL_MODEL = process.env.SATYRN_TEST_MODEL ?? (USE_CONDA ? "smollm2:135m" : "qwen3.5:2b");
 export const SYNTHETIC_MODEL = "synthetic";
 
 const homes = [];

@@ -132,6 +132,17 @@ test("a source that is down is told apart from a bad one", async () => {
   await expect(fetchArtifact(artifact(await deadUrl()), { to: target() })).rejects.toBeInstanceOf(UnreachableError);
 });
 
+test("a mirror that is slow to prepare a file is waited for, and one that answers nothing is not", async () => {
+  const slow = await httpServer((request, response) =>
+    request.method === "HEAD" ? response.writeHead(404).end() : setTimeout(honest, 13_000, request, response),
+  );
+  const silent = await httpServer(() => {});
+  await Promise.all([
+    expectFetched(artifact(`${slow.url}/file.bin`)),
+    expect(fetchArtifact(artifact(silent.url), { to: target() })).rejects.toThrow("no answer in 12 s"),
+  ]);
+});
+
 test("cancelling keeps the part", async () => {
   const { url } = await httpServer((_, response) => response.write(DATA.subarray(0, 1000)));
   const [to, controller] = [target(), new AbortController()];
