@@ -1,5 +1,6 @@
-"""Prints what is plainly wrong with the Python source on standard input, one problem a line, without running it."""
+"""Prints what is plainly wrong with the Python source on standard input, as JSON, without running it."""
 import builtins
+import json
 import symtable
 import sys
 
@@ -14,7 +15,7 @@ def problems(source):
     try:
         compile(source, "source", "exec", dont_inherit=True)
     except SyntaxError as error:
-        return [f"syntax error at line {error.lineno}: {error.msg}: {(error.text or '').strip()[:120]}"]
+        return [{"text": f"syntax error at line {error.lineno}: {error.msg}: {(error.text or '').strip()[:120]}"}]
     if "import *" in source or "globals()" in source:
         return []
     top = symtable.symtable(source, "source", "exec")
@@ -26,7 +27,12 @@ def problems(source):
     used = {s.get_name() for s in symbols if s.is_referenced()}
     missing = sorted(name for name in used - defined if not name.startswith("__") and not hasattr(builtins, name))
     modules = getattr(sys, "stdlib_module_names", ())
-    return [f"{name} is not {'imported' if name in modules else 'defined'}" for name in missing]
+    return [
+        {"text": f"{name} is not imported", "module": name}
+        if name in modules
+        else {"text": f"{name} is not defined", "unknown": name}
+        for name in missing
+    ]
 
 
-sys.stdout.buffer.write("\n".join(problems(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))).encode())
+print(json.dumps(problems(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))))

@@ -7,7 +7,11 @@ import { importSource, printTable, satyrn, scratch } from "./support/harness.mjs
 import { isWarmUp, openLaptop, TOKENS_A_SECOND, textOf } from "./support/laptop.mjs";
 
 const [suite = "report", ...extra] = process.argv.slice(2);
-const { loadSuite, mockServer } = await importSource("src/bench/suites/suite.ts", "test/support/mock-server.ts");
+const { loadSuite, mockServer, TESTS_PASS } = await importSource(
+  "src/bench/suites/suite.ts",
+  "src/agent/checks.ts",
+  "test/support/mock-server.ts",
+);
 
 const tasks = await loadSuite(suite);
 const projects = new Map(tasks.map((task) => [task, scratch()]));
@@ -36,6 +40,20 @@ function stepsLeft(task, given) {
     return reads.length > 0 && reads.every(isKnown);
   };
   return steps.filter((step, at) => (step.tool === "search" ? !leadsToKnown(at) : !isKnown(step)));
+}
+
+const wordsOf = (text = "") => text.match(/[\w$]+|[^\w$]+/g) ?? [];
+
+/** Where the edits only change one name, an agent that offers `rename` gets that call in place of them and their looking. */
+function withRename(steps, tools) {
+  const edits = steps.filter(({ tool }) => tool === "edit" || tool === "write");
+  if (edits.length < 2 || !tools.some((tool) => tool.function.name === "rename")) return steps;
+  const [before, after] = [wordsOf(edits[0].old), wordsOf(edits[0].new)];
+  const at = before.findIndex((word, index) => word !== after[index]);
+  const call = { tool: "rename", old: before[at], new: after[at] };
+  const renamed = (text) => wordsOf(text).map((word) => (word === call.old ? call.new : word));
+  const isRenaming = /^[a-z_]/i.test(call.old) && edits.every((edit) => renamed(edit.old).join("") === edit.new);
+  return isRenaming ? [call, ...steps.slice(steps.indexOf(edits.at(-1)) + 1)] : steps;
 }
 
 /** Steps that need not wait for each other share a reply: reads in a row, and changes in a row. */
@@ -69,8 +87,12 @@ function flawless(request) {
   if (isWarmUp(request)) return { content: "" };
   const given = textOf(request.messages.find(({ role }) => role === "user"));
   const task = tasks.find(({ prompt }) => given.includes(prompt));
-  const turn = turnsOf(stepsLeft(task, given))[request.messages.filter(({ role }) => role === "assistant").length];
-  return turn ? { calls: callsFor(turn, request.tools) } : { content: task.reference.answer };
+  const turns = turnsOf(withRename(stepsLeft(task, given), request.tools));
+  const turn = turns[request.messages.filter(({ role }) => role === "assistant").length];
+  // The last run of the tests is needless when the change's own result says that they pass.
+  const isTested =
+    turn === turns.at(-1) && /test/.test(turn?.[0].command) && textOf(request.messages.at(-1)).includes(TESTS_PASS);
+  return turn && !isTested ? { calls: callsFor(turn, request.tools) } : { content: task.reference.answer };
 }
 
 const cost = openLaptop();

@@ -6,36 +6,36 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ENTRY, printTable, scratch } from "./support/harness.mjs";
 
-const FILE = "def fee(days):\n    return days * 3\n\n\ndef greet(name):\n    return 'Hi ' + name\n";
+const FILE = "def area(width, height):\n    return width * height\n\n\ndef label(room):\n    return room.upper()\n";
 const REQUESTS = {
   question: [
-    "talk me through rent.py",
-    "Is fee() right for negative days",
-    "show how greet() could use an f-string",
-    "Check rent.py for style problems and list them",
-    "Erkläre mir fee()",
-    "Que penses-tu de rent.py ?",
-    "Dame un ejemplo de prueba para fee()",
-    "rent.py をレビューして",
-    "what would break if I deleted greet()",
-    "Suggest a better name for fee()",
-    "Покажи, как добавить скидку в fee()",
-    "I don't understand greet()",
+    "give me a quick tour of floor.py",
+    "can area() overflow",
+    "show me what label() would look like with type hints",
+    "Look over floor.py and tell me what you would improve",
+    "Was macht label() mit Umlauten",
+    "Relis floor.py et dis-moi s'il y a des bugs",
+    "Muéstrame cómo llamar a area() desde otro módulo",
+    "解释一下 floor.py",
+    "is label() still needed, or could it go?",
+    "any ideas for a clearer name than label()",
+    "Объясни, зачем нужна area()",
+    "how would I make area() reject negative sizes",
   ],
   change: [
-    "fee() should be 4 a day",
-    "Could greet() say Hello instead?",
-    "fee() goes negative for negative days",
-    "Benenne fee in cost um",
-    "greet() ne sert plus, enlève-la",
-    "Añade una función refund a rent.py",
+    "area() must round to two decimals",
+    "Would you make label() return lower case?",
+    "label() crashes on None",
+    "Renomme area en surface",
+    "Lösch label(), das braucht keiner",
+    "Aggiungi una funzione perimeter a floor.py",
   ],
 };
 
 const rows = Object.entries(REQUESTS).map(([kind, requests]) => {
   const changing = requests.filter((request) => {
     const cwd = scratch();
-    writeFileSync(join(cwd, "rent.py"), FILE);
+    writeFileSync(join(cwd, "floor.py"), FILE);
     const args = [ENTRY, "code", "--json", "--timeout", "120", ...process.argv.slice(2), "-p", request];
     const { stdout } = spawnSync(process.execPath, args, {
       cwd,

@@ -9,6 +9,10 @@ const TEST_SECONDS = 30;
 const VERIFY_SECONDS = 3600;
 /** A verifier slower than this runs only when the model stops, not after each change. */
 const QUICK_MS = 30_000;
+/** Tests this quick take less time than the model would take to ask for them. */
+const INSTANT_MS = 3000;
+
+export const TESTS_PASS = "The related tests were run, and pass.";
 
 export interface CheckRun {
   command: string;
@@ -57,6 +61,7 @@ export class Checks {
     if (command === this.first?.command || /\b(test|pytest|unittest|vitest|jest|check|lint|tsc|make)\b/.test(command)) {
       this.verdicts.set(command, passed);
       this.isStale = Boolean(this.parts.verify);
+      this.last = this.first;
     }
   }
 
@@ -64,6 +69,12 @@ export class Checks {
   async hasTurnedGreen(): Promise<boolean> {
     if (!this.parts.verify || this.first?.passed !== false || this.first.ms > QUICK_MS || !this.isStale) return false;
     return (await this.run(this.parts.verify))?.passed === true;
+  }
+
+  /** Whether the project's own tests are quick, and pass now. A failure waits, since the work may be half done. */
+  async passesAtOnce(): Promise<boolean> {
+    if (this.parts.verify || !this.first || this.first.ms > INSTANT_MS) return false;
+    return (await this.run(this.first.command))?.passed === true;
   }
 
   /** The failure that the model should put right before it stops, if there is one. */

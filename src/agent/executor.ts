@@ -5,7 +5,7 @@ import type { Guard, Ruling } from "../guard/types.ts";
 import type { ToolCall } from "../model/types.ts";
 import type { Checkpoints } from "../workspace/checkpoints/checkpoints.ts";
 import { capText } from "../workspace/output.ts";
-import { newProblems } from "../workspace/source/syntax.ts";
+import { newProblems, type Problem } from "../workspace/source/syntax.ts";
 import type { AgentEvent } from "./events.ts";
 import type { Action, CallContext, Extension, FileChange, Tool, ToolResult } from "./tool.ts";
 import type { Person } from "./types.ts";
@@ -16,6 +16,8 @@ export interface Outcome extends ToolResult {
   refused?: string;
   /** Why it was not run again outside the sandbox. */
   notRetried?: string;
+  /** What its change has left wrong with the file. */
+  problems?: Problem[];
 }
 
 export interface Circumstances extends CallContext {
@@ -71,11 +73,13 @@ export class Executor {
       if (outcome.refused) return outcome;
       const { change } = outcome;
       const problems = change ? await newProblems(change.path, change.before, change.after) : [];
-      const notes = problems.length > 0 ? [`Now ${change?.path} has a fault: ${problems.slice(0, 3).join("; ")}`] : [];
+      const faults = problems.slice(0, 3).map(({ text }) => text);
+      const notes = faults.length > 0 ? [`Now ${change?.path} has a fault: ${faults.join("; ")}`] : [];
       const landed = { ...outcome, unfinished: outcome.unfinished || notes.length > 0 };
       for (const extension of extensions) notes.push((await extension.afterTool?.(call, landed, signal)) ?? "");
       return {
         ...outcome,
+        problems,
         unfinished: outcome.unfinished || notes.some(Boolean),
         content: [outcome.content, ...notes].filter(Boolean).join("\n"),
       };

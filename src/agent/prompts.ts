@@ -54,8 +54,19 @@ export function guideWording() {
 }
 
 /** Whether the model is one that the catalog knows to be too small to find its own way. */
-export function isGuided({ name, continues, dialect }: Pick<ModelInfo, "name" | "continues" | "dialect">): boolean {
-  return continues && dialect === "text" && findEntry(name)?.dialect === "text";
+export function isGuided({ name, continues }: Pick<ModelInfo, "name" | "continues">): boolean {
+  return continues && findEntry(name)?.dialect === "text";
+}
+
+let descriptions: Record<string, string> | undefined;
+
+function toolCatalog(): Record<string, string> {
+  descriptions ??= readToml(configPath("tools.toml"), words);
+  return descriptions;
+}
+
+export function isBuiltIn(tool: string): boolean {
+  return Object.hasOwn(toolCatalog(), tool);
 }
 
 function signature({ name, description, parameters }: ToolSpec): string {
@@ -69,15 +80,14 @@ function signature({ name, description, parameters }: ToolSpec): string {
 export function buildPrefix(model: Omit<ModelInfo, "provider" | "url" | "efforts">, tools: readonly Tool[]): Prefix {
   const { dialect, family, context } = model;
   const { platform, window, other_tools, guide, ...system } = wordingFor(family);
-  const catalog = readToml(configPath("tools.toml"), words);
   const specs = tools
     .filter(({ listed }) => listed)
-    .map(({ spec }) => ({ ...spec, description: catalog[spec.name] ?? spec.description }));
-  const others = dialect === "text" ? specs.filter(({ name }) => !(name in catalog)) : [];
+    .map(({ spec }) => ({ ...spec, description: toolCatalog()[spec.name] ?? spec.description }));
+  const others = dialect === "text" ? specs.filter(({ name }) => !isBuiltIn(name)) : [];
   const lines = [
     (isGuided(model) ? guide.system : system[dialect])?.trim(),
     platform[process.platform],
-    dialect === "native" && context < window.small_below ? window.small : undefined,
+    dialect === "native" && !isGuided(model) && context < window.small_below ? window.small : undefined,
     ...(others.length > 0 ? [other_tools, ...others.map(signature)] : []),
   ];
   return { dialect, system: lines.filter(Boolean).join("\n"), tools: specs };

@@ -4,11 +4,12 @@ import type { Reading, Situation } from "../model/dialects/dialect.ts";
 import type { Timing, ToolCall, Usage } from "../model/types.ts";
 import { statOf } from "../workspace/files.ts";
 import { grammarOf } from "../workspace/source/parser.ts";
-import { Checks, describeFailure } from "./checks.ts";
+import { Checks, describeFailure, TESTS_PASS } from "./checks.ts";
 import type { Briefed } from "./context/compose.ts";
 import { namedFiles } from "./context/named.ts";
 import type { EndReason } from "./events.ts";
 import type { Outcome } from "./executor.ts";
+import { FORMS } from "./guide/form.ts";
 import { Guide } from "./guide/guide.ts";
 import { isLed } from "./guide/scope.ts";
 import { Voice } from "./guide/voice.ts";
@@ -56,6 +57,13 @@ export interface Surroundings {
 
 type Step = { call: ToolCall; content: string; outcomes: Outcome[] };
 
+/** Whether a reply did nothing but make changes, and left nothing to put right. */
+function hasLanded(steps: readonly Step[], { correction }: Reading): boolean {
+  return (
+    !correction && steps.every(({ outcomes }) => outcomes.every(({ change, unfinished }) => change && !unfinished))
+  );
+}
+
 /** The loop: ask the model, run its calls, and go on until it has finished or is getting nowhere. */
 export class Turn {
   private readonly parts: Parts;
@@ -82,7 +90,7 @@ export class Turn {
 
   private guideFor(briefed: Briefed): Guide | undefined {
     if (!isLed(briefed.attacher.request, this.parts)) return undefined;
-    const voice = new Voice((asking) => this.ask(asking));
+    const voice = new Voice((asking) => this.ask(asking), FORMS[this.parts.history.prefix.dialect]);
     return new Guide(this.parts, briefed, this.checks, voice, this.around.recent);
   }
 
@@ -208,7 +216,9 @@ export class Turn {
       steps.push(step);
       const isLast = at === reading.calls.length - 1;
       if (isLast) verdict = this.watch.observe(steps);
-      const hints = isLast ? [reading.correction, verdict === "warn" && LOOP_WARNING] : [];
+      const hints = isLast
+        ? [await this.tested(steps, reading), reading.correction, verdict === "warn" && LOOP_WARNING]
+        : [];
       this.parts.history.add({
         role: "tool",
         callId: call.id,
@@ -222,8 +232,13 @@ export class Turn {
     if (!this.parts.person && (await this.checks.hasTurnedGreen())) return "done";
     if (verdict === "stop") return "loop";
     if (this.guide) return (await this.guide.settles(outcomes)) && !reading.correction ? this.finish(true) : undefined;
-    const hasLanded = outcomes.every(({ change, unfinished }) => change && !unfinished) && !reading.correction;
-    return reading.inBlocks && hasLanded ? this.finish(true) : undefined;
+    return reading.inBlocks && hasLanded(steps, reading) ? this.finish(true) : undefined;
+  }
+
+  /** Spares a model that is about to be asked again the call that would run the tests. */
+  private async tested(steps: readonly Step[], reading: Reading): Promise<string | undefined> {
+    const isAskedAgain = !this.guide && !reading.inBlocks;
+    return isAskedAgain && hasLanded(steps, reading) && (await this.checks.passesAtOnce()) ? TESTS_PASS : undefined;
   }
 
   private async runCall(call: ToolCall, reading: Reading, callsLeft: number): Promise<Step> {
@@ -233,7 +248,7 @@ export class Turn {
     for (const each of await executor.expand(call)) {
       const outcome = await executor.execute(each, {
         request: this.request,
-        partial: reading.inBlocks === true,
+        partial: reading.inBlocks === true || this.guide !== undefined,
         hasShown: (lines) => history.hasShown(lines),
         signal,
         budget: Math.max(150, Math.min(speaker.budget(75, 0.2), Math.floor(speaker.window / 2 / callsLeft))),

@@ -6,9 +6,12 @@ import { type LoadedFile, type ProjectFiles, statOf } from "../workspace/files.t
 import { linesOf, page } from "../workspace/read.ts";
 import { defines, usesOf } from "../workspace/source/definers.ts";
 import { mergeBlock } from "../workspace/source/merge.ts";
+import { grammarOf } from "../workspace/source/parser.ts";
 import { removeFrom, renameIn } from "../workspace/source/refactor.ts";
 import { mentions, ownName } from "../workspace/source/words.ts";
 import { changeAction, specOf } from "./file-action.ts";
+
+const BY_HAND = "Change the lines themselves instead.";
 
 /** An action that gives an existing file the text that `rewrite` makes of it. */
 function rewriting(
@@ -80,23 +83,36 @@ async function eachFile(
   return calls;
 }
 
+/** A model may take these tools for ones that move and delete files, and `a.py` would then mean the name `py`. */
+function areNames(files: ProjectFiles, ...given: unknown[]): boolean {
+  const isName = (name: string) =>
+    /^[\p{L}_$][\p{L}\d_$.]*$/u.test(name) && !(name.includes(".") && (grammarOf(name) || statOf(files.resolve(name))));
+  return given.map(String).every(isName);
+}
+
+function requireNames(files: ProjectFiles, ...given: unknown[]): void {
+  if (!areNames(files, ...given))
+    throw new SatyrnError("Not changed: this takes a name in code.", "For a file, use the shell.");
+}
+
 function placeOf(files: ProjectFiles, path: unknown, name: string): string {
-  if (typeof path !== "string")
-    throw new SatyrnError(`No code defines ${name}.`, "Write the changed lines in a block instead.");
+  if (typeof path !== "string") throw new SatyrnError(`No code defines ${name}.`, BY_HAND);
   return files.resolve(path);
 }
 
 export function renameTool(files: ProjectFiles): Tool {
   return {
     spec: specOf("rename", { old: "string", new: "string", path: "string" }, ["old", "new"]),
-    listed: false,
+    listed: true,
     async expand(args) {
+      if (!areNames(files, args.old, args.new)) return [];
       const [old, name] = [ownName(args.old), ownName(args.new)];
       const calls = await eachFile(files, old, args, (path, text) => renameIn(path, text, old, name));
       // A name that several files define is several things: the path then says which one is meant.
       return typeof args.path === "string" && (await isDefinedApart(files, old, calls)) ? [args] : calls;
     },
     prepare(args) {
+      requireNames(files, args.old, args.new);
       const [old, name] = [ownName(args.old), ownName(args.new)];
       const path = placeOf(files, args.path, old);
       return rewriting(files, path, async ({ text }) => {
@@ -122,21 +138,19 @@ export function removeTool(files: ProjectFiles, guard?: Guard): Tool {
     spec: specOf("remove", { name: "string", path: "string" }, ["name"]),
     listed: false,
     async expand(args) {
+      if (!areNames(files, args.name)) return [];
       const name = ownName(args.name);
       const calls = await eachFile(files, name, args, (path, text) => removeFrom(path, text, name));
       if (await isDefinedApart(files, name, calls)) return [args];
       return calls.map((call, index) => (index < calls.length - 1 ? { ...call, more: true } : call));
     },
     prepare(args) {
+      requireNames(files, args.name);
       const name = ownName(args.name);
       const path = placeOf(files, args.path, name);
       const action = rewriting(files, path, async ({ text }) => {
         const rest = await removeFrom(path, text, name);
-        if (rest === text)
-          throw new SatyrnError(
-            `${files.relative(path)} does not define ${name}.`,
-            "Write the changed lines in a block instead.",
-          );
+        if (rest === text) throw new SatyrnError(`${files.relative(path)} does not define ${name}.`, BY_HAND);
         return rest;
       });
       return {

@@ -185,3 +185,27 @@ test.each([
   ["Two faults:\n\n1. One. Really.\n2. Two. And", undefined],
   ["Just one sentence.", undefined],
 ])("an answer that begins %j ends at %j", (text, cut) => expect(firstThought(text)).toBe(cut));
+
+describe("in the native dialect", () => {
+  const native = (prompt, replies) => guided(prompt, replies, undefined, ["--dialect", "native"]);
+
+  test("a call is opened at the definition, read as JSON, and kept as a call", async () => {
+    const said = String.raw` tax(x):\n    print(\"a\\n\", "b")\n    return x * 0.3\n"}} That is all.`;
+    const run = await native("in shop.py, tax is 30% now", [" edit", said]);
+    expect(run.told(1)).toMatch(/<tool_call>\n\{"name": "write", "arguments": \{"path": "shop.py", "content": "def$/);
+    expect(run.requests[1].tools.map((tool) => tool.function.name)).toContain("write");
+    expect(run.file("shop.py")).toBe(SHOP.replace("return x * 0.2", 'print("a\\n", "b")\n    return x * 0.3'));
+    expect(run.result).toMatchObject({ reason: "done", turns: 2, repaired: 0 });
+  });
+
+  test("a command ends at its closing quote", async () => {
+    const run = await native("make a copy", [" shell", 'cp shop.py \\"a b\\"", "background": false}}']);
+    expect(run.file("a b")).toBe(SHOP);
+  });
+
+  test("a call that runs out of tokens is not run", async () => {
+    const cut = { content: " tax(x):\\n    return x *", done_reason: "length" };
+    const run = await native("in shop.py, tax is 30% now", [" edit", cut, cut]);
+    expect([run.calls, run.file("shop.py")]).toEqual([[], SHOP]);
+  });
+});

@@ -167,3 +167,29 @@ describe("the window", () => {
     expect(run.stderr).toContain("--context");
   });
 });
+
+test("a native model renames in one call, and cannot take that tool for one that moves files", async () => {
+  const files = {
+    "a.js": "export const js = 1;\nexport function calc() {}\n",
+    "b.js": 'import { calc } from "./a.js";\n',
+  };
+  const replies = [call("rename", { old: "a.js", new: "a.ts" }), call("rename", { old: "calc", new: "sum" }), "Done."];
+  const run = await ask("tidy up", replies, { files });
+  expect(run.requests[0].tools.map((tool) => tool.function.name)).toContain("rename");
+  expect(run.told(1)).toContain("use the shell");
+  expect([run.file("a.js"), run.file("b.js")]).toEqual(Object.values(files).map((text) => text.replace("calc", "sum")));
+});
+
+test("a change's result says that the tests pass, but only once they do", async () => {
+  const files = {
+    "n.mjs": "export const n = 1;\n",
+    "n.test.mjs": 'import a from "node:assert";\nimport { n } from "./n.mjs";\na.equal(n, 3);\n',
+  };
+  const edit = (old, to) => call("edit", { path: "n.mjs", old, new: to });
+  const run = await ask("n.mjs is wrong", [edit("1", "2"), edit("2", "3"), "Done."], {
+    files,
+    args: ["--mode", "full"],
+  });
+  expect([run.told(1), run.told(2)]).toEqual(["Changed n.mjs.", expect.stringMatching(/tests .* pass/)]);
+  expect(run.result.checks).toEqual([{ command: "node --test n.test.mjs", passed: true }]);
+});

@@ -22,14 +22,14 @@ test.each([
   ["a.toml", "", "a = \n", /syntax error/],
   ["a.yml", "a: 1\n", "a: [1\n", /syntax error/],
 ])("a change that breaks %s says so", async (path, before, after, expected) => {
-  expect((await newProblems(path, before, after)).join()).toMatch(expected);
+  expect((await newProblems(path, before, after))[0].text).toMatch(expected);
   expect(await newProblems(path, after, `\n${after}`)).toEqual([]);
 });
 
 test.skipIf(!findProgram("python3"))("Python is compiled, so indentation and unknown names are found", async () => {
-  expect(await newProblems("a.py", "", "def f():\nreturn 1\n")).toEqual([expect.stringContaining("line 2")]);
+  expect(await newProblems("a.py", "", "def f():\nreturn 1\n")).toEqual([{ text: expect.stringContaining("line 2") }]);
   expect(await newProblems("a.py", "", "def f(x):\n    return re.sub(x, g)\n")).toEqual([
-    "g is not defined",
-    "re is not imported",
+    { text: "g is not defined", unknown: "g" },
+    { text: "re is not imported", module: "re" },
   ]);
 });

@@ -4,14 +4,13 @@ import { maskSecrets } from "../../guard/secrets.ts";
 import type { Guard } from "../../guard/types.ts";
 import type { ProjectFiles } from "../../workspace/files.ts";
 import { linesOf, page } from "../../workspace/read.ts";
-import { searchText } from "../../workspace/search.ts";
 import { excerpt } from "../../workspace/source/excerpt.ts";
 import { flatten, type Item, outline } from "../../workspace/source/outline.ts";
 import { grammarOf } from "../../workspace/source/parser.ts";
 import { mentions, namesIn } from "../../workspace/source/words.ts";
 import { identifiersIn, Relevance, TEST_FILE } from "./locate.ts";
 import { type Named, namedFiles } from "./named.ts";
-import { calledBy, type Place, placesIn, placesNamedBy, type Reader, settingsFor } from "./trace.ts";
+import { calledBy, codeNaming, type Place, placesIn, placesNamedBy, type Reader, settingsFor } from "./trace.ts";
 
 const MOST_FOUND = 4;
 const MOST_SUSPECTS = 3;
@@ -59,10 +58,14 @@ export function fenceFor(text: string): string {
   return "`".repeat(Math.max(3, ...(text.match(/^\s*`{3,}/gm) ?? []).map((run) => run.trim().length + 1)));
 }
 
+export function codeBlock(code: string, language: string): string {
+  const fence = fenceFor(code);
+  return `${fence}${language}\n${code.trimEnd()}\n${fence}`;
+}
+
 /** A file the way that the text dialect writes one. */
 export function fenced({ path, text, isWhole }: Attachment): string {
-  const fence = fenceFor(text);
-  return `${path}${isWhole ? "" : " (part)"}\n${fence}${languageOf(path)}\n${maskSecrets(text.trimEnd())}\n${fence}`;
+  return `${path}${isWhole ? "" : " (part)"}\n${codeBlock(maskSecrets(text), languageOf(path))}`;
 }
 
 /** The few that score nearly as well as the best. */
@@ -116,14 +119,11 @@ export class Attacher {
 
   /** The files that define what the request names, if the named files do not. */
   async addDefining(): Promise<void> {
-    const { files, signal } = this.looking;
     const known = new Set(this.found.flatMap(({ focus }) => focus.map(({ name }) => name)));
     const stems = [...this.named.existing, ...this.named.missing].join(" ");
     const patterns = identifiersIn(this.request).filter((name) => !known.has(name) && !stems.includes(name));
-    const hits = await searchText(files.folder, { patterns, fixed: true, word: true, limit: 200, perFile: 1, signal });
-    const paths = hits.map(({ path }) => path).filter((path) => grammarOf(path) && !TEST_FILE.test(path));
     const limit = this.found.length + MOST_FOUND;
-    for (const path of paths.slice(0, 30)) {
+    for (const path of await codeNaming(patterns, this.reader)) {
       if (this.found.length < limit)
         await this.add(path, this.left, (items) => {
           const focus = this.focusOf(items);

@@ -30,7 +30,7 @@ function attacherFor(request: string, parts: Parts, listed: readonly string[], s
   const guided = isGuided(speaker.model.info);
   const budget = speaker.budget(guided ? 25 : 90, 0.3);
   // A small model copies all that it is shown, so it is shown less.
-  const wholeUpTo = guided ? 0 : speaker.budget(30, 0.15);
+  const wholeUpTo = guided ? 0 : speaker.budget(10, 0.15);
   return new Attacher(request, {
     files,
     guard,
@@ -63,10 +63,12 @@ export async function brief(request: string, parts: Parts, signal: AbortSignal):
   // A person's typing hides the time that reading takes. With nobody there, the guide shows only what turns out to be needed.
   const isHeldBack = !person && led;
   if (history.messages.length > 0) return { listed, attacher, isHeldBack, context: [] };
-  const list = isHeldBack ? "" : listFor(listed, parts);
+  const list = isHeldBack ? "" : listFor(listed, parts, !attacher.isLost && !person);
   return { listed, attacher, isHeldBack, context: [standingContext(parts), list].filter(Boolean) };
 }
 
-export function listFor(listed: readonly string[], { speaker }: Parts): string {
-  return fileList(listed, isGuided(speaker.model.info) ? 60 : Math.min(400, speaker.budget(8, 0.04)));
+/** A model that has been given the files to work on needs only a glance at the rest. */
+export function listFor(listed: readonly string[], { speaker }: Parts, isGlance = false): string {
+  const budget = Math.min(400, speaker.budget(isGlance ? 2 : 8, 0.04));
+  return fileList(listed, isGuided(speaker.model.info) ? 60 : budget);
 }

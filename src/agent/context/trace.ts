@@ -50,19 +50,17 @@ export async function placesNamedBy(output: string, reader: Reader): Promise<Pla
   return places;
 }
 
+/** The files of code, tests apart, that have any of these names. */
+export async function codeNaming(patterns: string[], { folder, signal }: Reader): Promise<string[]> {
+  const hits = await searchText(folder, { patterns, fixed: true, word: true, limit: 500, perFile: 1, signal });
+  const paths = hits.map(({ path }) => path).filter((path) => grammarOf(path) && !TEST_FILE.test(path));
+  return paths.slice(0, MOST_DEFINITIONS);
+}
+
 /** The project's functions that `code` calls. */
 export async function calledBy(code: string, reader: Reader): Promise<Place[]> {
   const patterns = [...new Set(code.match(/[\p{L}_$][\w$]*(?=\()/gu))].slice(0, MOST_DEFINITIONS);
-  const hits = await searchText(reader.folder, {
-    patterns,
-    fixed: true,
-    word: true,
-    limit: 500,
-    perFile: 1,
-    signal: reader.signal,
-  });
-  const paths = hits.map(({ path }) => path).filter((path) => grammarOf(path) && !TEST_FILE.test(path));
-  const all = await Promise.all(paths.slice(0, MOST_DEFINITIONS).map((path) => placesIn(path, reader)));
+  const all = await Promise.all((await codeNaming(patterns, reader)).map((path) => placesIn(path, reader)));
   return all.flat().filter(({ item }) => item.kind === "definition" && patterns.includes(item.name));
 }
 

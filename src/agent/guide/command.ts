@@ -12,16 +12,15 @@ function editsBlind(text: string, named: readonly string[], isWhole: boolean): b
   return (isInPlace && (named.length > 0 || (isWhole && !isForMany))) || named.includes(target);
 }
 
-/** A shell block. Undefined when the work turns out to be an edit, which is safer done with the file in view. */
+/** A shell command. Undefined when the work turns out to be an edit, which is safer done with the file in view. */
 export async function command(voice: Voice, named: readonly string[], isRetry: boolean): Promise<Spoken | undefined> {
-  const reply = await voice.ask({
+  const { code, reply } = await voice.fill("command", "", {
     lead: `${guideWording().command}\n`,
-    opening: "```sh\n",
-    stop: ["```"],
     maxTokens: MOST_TOKENS,
     temperature: isRetry ? 0.6 : undefined,
     isEnough: (text) => editsBlind(text, named, false),
   });
-  if (editsBlind(`${reply.text}\n`, named, true)) return undefined;
-  return reply.stop === "length" || reply.runaway ? reply : { ...reply, text: `${reply.text.trimEnd()}\n\`\`\`` };
+  if (editsBlind(`${code}\n`, named, true)) return undefined;
+  if (reply.stop === "length" || reply.runaway) return reply;
+  return voice.saying([{ name: "bash", arguments: { command: code.trim() } }]);
 }

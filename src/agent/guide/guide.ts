@@ -10,6 +10,7 @@ import { guideWording } from "../prompts.ts";
 import type { Spoken } from "../speaker.ts";
 import { answer } from "./answer.ts";
 import { command } from "./command.ts";
+import type { Deed } from "./form.ts";
 import { type Kind, kindOf } from "./kind.ts";
 import type { Voice } from "./voice.ts";
 import { missingImports, writeChange } from "./write.ts";
@@ -36,8 +37,8 @@ export class Guide {
   private lacksNames = false;
   /** Whether the last reply changed nothing, which suggests that it was begun at the wrong part. */
   private wasIdle = false;
-  /** Blocks that add the standard modules which the last change forgot to import. */
-  private imports = "";
+  /** Adds the standard modules which the last change forgot to import. */
+  private imports: Deed[] = [];
 
   constructor(parts: Parts, briefed: Briefed, checks: Checks, voice: Voice, recent: readonly string[]) {
     this.recent = recent;
@@ -54,17 +55,15 @@ export class Guide {
 
   /** Whether more tries would only waste the person's time. */
   get isSpent(): boolean {
-    return this.rounds >= MOST_ROUNDS[this.parts.verify ? "verify" : "alone"] && !this.imports;
+    return this.rounds >= MOST_ROUNDS[this.parts.verify ? "verify" : "alone"] && this.imports.length === 0;
   }
 
   async reply(): Promise<Spoken> {
-    const { imports } = this;
-    this.imports = "";
-    if (imports) return this.voice.saying(imports);
+    if (this.imports.length > 0) return this.voice.saying(this.imports.splice(0));
     const isFirst = this.rounds++ === 0;
     if (isFirst) this.kind = await this.triage();
-    const directives = this.kind === "rename" || this.kind === "delete" ? await this.refactor(isFirst) : undefined;
-    if (directives) return this.voice.saying(directives);
+    const deeds = this.kind === "rename" || this.kind === "delete" ? await this.refactor(isFirst) : undefined;
+    if (deeds) return this.voice.saying(deeds);
     if (isFirst && this.kind === "shell" && this.namesNewProgram()) this.kind = "edit";
     if (isFirst) await this.look();
     if (this.kind === "question") return answer(this.voice);
@@ -93,10 +92,10 @@ export class Guide {
       if (hasGuessed && this.briefed.isHeldBack) this.tell([listFor(this.briefed.listed, this.parts)]);
       return isClean && !hasPrinted;
     }
-    this.lacksNames = outcomes.some(({ content }) => / is not defined\b/.test(content));
+    this.lacksNames = outcomes.some(({ problems }) => problems?.some(({ unknown }) => unknown));
     this.wasIdle = outcomes.every(({ change }) => !change);
-    this.imports = this.lacksNames ? "" : outcomes.map(missingImports).filter(Boolean).join("\n");
-    if (!isClean && !this.imports) await this.follow(outcomes.map(({ content }) => content).join("\n"));
+    this.imports = this.lacksNames ? [] : outcomes.flatMap(missingImports);
+    if (!isClean && this.imports.length === 0) await this.follow(outcomes.map(({ content }) => content).join("\n"));
     return isClean && outcomes.some(({ change }) => change);
   }
 
@@ -158,7 +157,7 @@ export class Guide {
   }
 
   /** A renaming or a removal is done by code, on names that the person gave. Without such names it is another kind of work. */
-  private async refactor(isFirst: boolean): Promise<string | undefined> {
+  private async refactor(isFirst: boolean): Promise<Deed[] | undefined> {
     const { request, named } = this.briefed.attacher;
     const isRename = this.kind === "rename";
     const { rename, remove } = guideWording();
@@ -169,13 +168,16 @@ export class Guide {
     );
     const within = (paths: string[]) =>
       paths.length > 1 ? paths.find((path) => named.existing.includes(path)) : paths[0];
-    const [[old, name], [homes = []]] = [names, places];
+    const [[old = "", name], [homes = []]] = [names, places];
     if (isRename && homes.length > 0 && name && mentions(request, name)) {
       const path = homes.length > 1 ? within(homes) : undefined;
-      return `rename ${old} to ${name}${path ? ` in ${path}` : ""}`;
+      return [{ name: "rename", arguments: { old, new: name, ...(path && { path }) } }];
     }
-    const removals = places.map((paths, at) => within(paths) && `remove ${names[at]} from ${within(paths)}`);
-    if (!isRename && removals.length > 0 && removals.every(Boolean)) return removals.join("\n");
+    const removals = names.flatMap((each, at): Deed[] => {
+      const path = within(places[at] ?? []);
+      return path ? [{ name: "remove", arguments: { name: each, path } }] : [];
+    });
+    if (!isRename && removals.length > 0 && removals.length === names.length) return removals;
     const isAboutFiles = said.some(
       (each) => /[*/]|\.\w{1,4}$/.test(each) || this.briefed.listed.some((path) => path.startsWith(`${each}/`)),
     );

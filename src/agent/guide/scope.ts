@@ -1,11 +1,9 @@
 import type { Parts } from "../parts.ts";
-import { isGuided } from "../prompts.ts";
-
-const CORE = /^(read|write|edit|search|bash)$/;
+import { isBuiltIn, isGuided } from "../prompts.ts";
 
 /** Whether a request names a tool that the person has added, or its server. The guide knows nothing of such tools. */
 function callsForTool(request: string, { tools }: Parts): boolean {
-  const added = tools.filter(({ listed, spec }) => (listed || spec.name.includes("__")) && !CORE.test(spec.name));
+  const added = tools.filter(({ listed, spec }) => (listed || spec.name.includes("__")) && !isBuiltIn(spec.name));
   const words = new Set(request.toLowerCase().split(/[^\w-]+/));
   const hasAddress = /https?:\/\//.test(request) && added.some(({ spec }) => spec.parameters.properties?.url);
   return (

@@ -1,6 +1,15 @@
 import type { Asking, Spoken } from "../speaker.ts";
+import type { Blank, Deed, Form } from "./form.ts";
 
 export type Ask = (asking: Omit<Asking, "signal">) => Promise<Spoken>;
+
+/** A blank as the model filled it in. The reply's own text is still in the dialect's spelling. */
+export interface Filled {
+  code: string;
+  reply: Spoken;
+  /** Whether the model ended it. Otherwise it was hung up on, or ran away. */
+  isEnded: boolean;
+}
 
 const KEYWORDS = /^((export|async|def|function|const|let|var|class|fn|func) )+/;
 const NOTHING = { usage: { read: 0, cached: 0, written: 0 }, timing: { loadMs: 0, readMs: 0, writeMs: 0 } };
@@ -8,14 +17,26 @@ const NOTHING = { usage: { read: 0, cached: 0, written: 0 }, timing: { loadMs: 0
 /** Has the model finish sentences that satyrn begins. Each goes on from the cached prompt, so it costs only its own words. */
 export class Voice {
   readonly ask: Ask;
+  readonly form: Form;
 
-  constructor(ask: Ask) {
+  constructor(ask: Ask, form: Form) {
     this.ask = ask;
+    this.form = form;
   }
 
   /** A reply that was put together from the model's pieces. */
-  saying(text: string): Spoken {
-    return { text, thinking: "", calls: [], stop: "done", runaway: false, ...NOTHING };
+  saying(deeds: readonly Deed[]): Spoken {
+    return { ...this.form.reply(deeds), thinking: "", stop: "done", runaway: false, ...NOTHING };
+  }
+
+  /** Has the model go on from `start` in a file's code or a command. `isEnough` is given the code so far. */
+  async fill(blank: Blank, start: string, asking: Omit<Asking, "signal" | "opening" | "stop">): Promise<Filled> {
+    const { top, stop, encode, decode } = this.form.frame(blank);
+    const read = (text: string) => decode(text.slice(top.length));
+    const isEnough = (text: string) => read(text).isClosed || asking.isEnough?.(read(text).code) === true;
+    const reply = await this.ask({ ...asking, opening: top + encode(start), stop, isEnough });
+    const { code, isClosed } = read(reply.text);
+    return { code, reply, isEnded: isClosed || reply.stop === "done" };
   }
 
   /** The likeliest words to follow `lead`, in lower case, each with its chance. */

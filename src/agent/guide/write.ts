@@ -8,6 +8,7 @@ import type { Parts } from "../parts.ts";
 import { guideWording } from "../prompts.ts";
 import type { Spoken } from "../speaker.ts";
 import { documentedHead, footOf, headOf, type Target, wholePart } from "./block.ts";
+import type { Deed } from "./form.ts";
 import { chooseFiles, chooseParts } from "./targets.ts";
 import type { Voice } from "./voice.ts";
 
@@ -32,10 +33,10 @@ async function targetsIn(path: string, attacher: Attacher, { isFix, isFree }: Tr
   );
 }
 
-/** A block with the standard modules that a change uses and does not import. It needs no model. */
-export function missingImports({ change, content }: Outcome): string {
-  const lines = [...content.matchAll(/(\w+) is not imported/g)].map(([, name]) => `import ${name}\n`);
-  return change && lines.length > 0 ? `${change.path}\n\`\`\`python\n${lines.join("")}\`\`\`` : "";
+/** Adds the standard modules that a change uses and does not import. It needs no model. */
+export function missingImports({ change, problems = [] }: Outcome): Deed[] {
+  const content = problems.flatMap(({ module }) => (module ? `import ${module}\n` : [])).join("");
+  return change && content ? [{ name: "write", arguments: { path: change.path, content } }] : [];
 }
 
 /** What the model should know of a block before it writes it. The person is not shown this. */
@@ -63,48 +64,46 @@ async function lacksStart({ path, text }: Target, code: string): Promise<boolean
   return isProgram && !items.some(({ kind }) => kind === "main" || kind === "statement");
 }
 
-/** A reply that is a block for each part to change, with none of the words and copied code around them. */
+/** The new code of one target, with none of the copied code around it; or the reply, if it never ended. */
+async function codeFor(target: Target, lead: string, attacher: Attacher, round: number, voice: Voice) {
+  const { path, text = "" } = target;
+  const [head, fence] = [headOf(target), fenceFor(text)];
+  const partIn = (code: string) => (head ? wholePart(code, head, text) : undefined);
+  // Given an empty block for a document, the model closes it and talks.
+  const shown = attacher.found.find((other) => other.path === path);
+  const title = (round === 1 && /\.(md|rst|txt)$/.test(path) && shown?.text.match(/^.+\n/)?.[0]) || "";
+  const known = round === 1 ? documentedHead(target, head) : undefined;
+  const isCopying = (code: string) => known !== undefined && code.startsWith(known.start);
+  const temperature = round > 1 ? 0.3 + round * 0.15 : undefined;
+  const write = (start: string, isEnough?: (code: string) => boolean) =>
+    voice.fill(target, start, { lead, temperature, isEnough });
+
+  let filled = await write(head || title, (code) => isCopying(code) || partIn(code) !== undefined);
+  if (known && isCopying(filled.code) && !filled.isEnded)
+    filled = await write(known.whole, (code) => partIn(code) !== undefined);
+  const draft = closed(filled.code.trimEnd(), fence, "");
+  if (filled.isEnded && (await lacksStart(target, draft)))
+    filled = await write(`${draft}\n\n\nif __name__ == "__main__":\n`);
+  if (filled.reply.stop === "length" || filled.reply.runaway) return filled.reply;
+  const written = filled.code.trimEnd();
+  const code = closed(partIn(`${written}\n${fence}`) ?? written, fence, languageOf(path));
+  return `${code}${footOf(code, head)}\n`;
+}
+
+/** A reply that writes each part to change, and has no words. */
 export async function writeChange(parts: Parts, attacher: Attacher, voice: Voice, attempt: Try): Promise<Spoken> {
-  const { isFix, round } = attempt;
   const targets: Target[] = [];
-  for (const path of await chooseFiles(attacher, isFix, voice))
+  for (const path of await chooseFiles(attacher, attempt.isFix, voice))
     targets.push(...(await targetsIn(path, attacher, attempt, voice)));
-  const blocks: string[] = [];
+  const deeds: Deed[] = [];
   let lead = "";
   for (const target of targets) {
-    const head = headOf(target);
-    const fence = fenceFor(target.text ?? "");
-    const top = `${target.path}\n${fence}${languageOf(target.path)}\n`;
-    const partIn = (text: string) => (head ? wholePart(text.slice(top.length), head, target.text ?? "") : undefined);
-    if (!lead || target.text === undefined) lead += `${hintFor(target, parts, isFix)}\n`;
-    // Given an empty block for a document, the model closes it and talks.
-    const title =
-      round === 1 && /\.(md|rst|txt)$/.test(target.path)
-        ? (attacher.found.find(({ path }) => path === target.path)?.text.match(/^.+\n/)?.[0] ?? "")
-        : "";
-    const known = round === 1 ? documentedHead(target, head) : undefined;
-    const hasReached = (text: string) => known !== undefined && text.startsWith(top + known.start);
-    const write = (opening: string, isEnough: (text: string) => boolean) =>
-      voice.ask({
-        lead,
-        opening,
-        stop: [`\n${fence}\n`],
-        temperature: round > 1 ? 0.3 + round * 0.15 : undefined,
-        isEnough,
-      });
-    let reply = await write(top + (head || title), (text) => hasReached(text) || partIn(text) !== undefined);
-    if (known && hasReached(reply.text) && reply.stop === "halted")
-      reply = await write(top + known.whole, (text) => partIn(text) !== undefined);
-    const draft = closed(reply.text.slice(top.length).trimEnd(), fence, "");
-    if (reply.stop === "done" && (await lacksStart(target, draft))) {
-      reply = await write(`${top}${draft}\n\n\nif __name__ == "__main__":\n`, () => false);
-    }
-    if (reply.stop === "length" || reply.runaway) return reply;
-    const code = partIn(`${reply.text.trimEnd()}\n${fence}`) ?? reply.text.slice(top.length).trimEnd();
-    const text = closed(code, fence, languageOf(target.path));
-    const block = `${target.path}\n${fenceFor(text)}${languageOf(target.path)}\n${text}${footOf(text, head)}\n${fenceFor(text)}\n`;
-    blocks.push(block);
-    lead += block;
+    if (!lead || target.text === undefined) lead += `${hintFor(target, parts, attempt.isFix)}\n`;
+    const content = await codeFor(target, lead, attacher, attempt.round, voice);
+    if (typeof content !== "string") return content;
+    const deed: Deed = { name: "write", arguments: { path: target.path, content } };
+    deeds.push(deed);
+    lead += `${voice.form.spell(deed)}\n`;
   }
-  return blocks.length > 0 ? voice.saying(blocks.join("").trimEnd()) : voice.ask({});
+  return deeds.length > 0 ? voice.saying(deeds) : voice.ask({});
 }

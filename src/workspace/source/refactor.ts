@@ -41,7 +41,7 @@ export async function removeFrom(path: string, text: string, name: string): Prom
   const items = flatten((await outline(path, text))?.items ?? []);
   const named = items.filter((item) => item.name === name);
   if (named.length > 1)
-    throw new SatyrnError(`${path} defines ${name} more than once.`, "Write the changed code instead.");
+    throw new SatyrnError(`${path} defines ${name} more than once.`, "Change the lines themselves instead.");
   const splices: Splice[] = named.map((item) => removal(lines, item));
   for (const item of items.filter(({ kind }) => kind === "import" || kind === "exports")) {
     const list = lines.slice(item.start, item.end).join("\n");

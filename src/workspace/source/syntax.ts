@@ -7,13 +7,21 @@ import { configPath } from "../../config/paths.ts";
 import { parseToml } from "../../config/toml.ts";
 import { childrenOf, type Node, withTree } from "./parser.ts";
 
+export interface Problem {
+  text: string;
+  /** A standard module that is used and not imported. */
+  module?: string;
+  /** Any other name that nothing defines. */
+  unknown?: string;
+}
+
 /** Compiles the text and never runs it. Undefined where there is no Python. */
-async function pythonProblems(text: string): Promise<string[] | undefined> {
+async function pythonProblems(text: string): Promise<Problem[] | undefined> {
   const python = findProgram("python3");
   if (!python) return undefined;
   const options = { input: text, cwd: tmpdir(), env: childEnv(), extendEnv: false, timeout: 20_000 };
   const { exitCode, stdout } = await run(python, ["-I", "-S", "-B", configPath("check-python.py")], options);
-  return exitCode === 0 ? stdout.split(/\r?\n/).filter(Boolean) : undefined;
+  return exitCode === 0 ? JSON.parse(stdout) : undefined;
 }
 
 function firstError(node: Node): Node {
@@ -30,7 +38,7 @@ function declaredTwice(root: Node): string[] {
   return names.filter((name, at) => name && names.indexOf(name) < at).map((name) => `${name} is declared twice`);
 }
 
-async function problemsOf(path: string, text: string): Promise<string[]> {
+async function problemsOf(path: string, text: string): Promise<Problem[]> {
   const extension = extname(path).toLowerCase();
   try {
     if (extension === ".json") JSON.parse(text);
@@ -38,7 +46,7 @@ async function problemsOf(path: string, text: string): Promise<string[]> {
     if (/^\.ya?ml$/.test(extension))
       for (const { errors } of (await import("yaml")).parseAllDocuments(text)) if (errors[0]) throw errors[0];
   } catch (error) {
-    return [`syntax error: ${messageOf(error).split("\n")[0]}`];
+    return [{ text: `syntax error: ${messageOf(error).split("\n")[0]}` }];
   }
   const compiled = extension === ".py" ? await pythonProblems(text) : undefined;
   const parsed = () =>
@@ -47,14 +55,14 @@ async function problemsOf(path: string, text: string): Promise<string[]> {
       const { row } = firstError(root).startPosition;
       return [`syntax error at line ${row + 1}: ${text.split("\n")[row]?.trim().slice(0, 120)}`];
     });
-  return compiled ?? (await parsed()) ?? [];
+  return compiled ?? (await parsed())?.map((problem) => ({ text: problem })) ?? [];
 }
 
 /** What is wrong with a file after a change and was not before it: a syntax error, or a name that nothing defines. */
-export async function newProblems(path: string, before: string | undefined, after: string): Promise<string[]> {
+export async function newProblems(path: string, before: string | undefined, after: string): Promise<Problem[]> {
   const now = await problemsOf(path, after);
   if (now.length === 0 || before === undefined) return now;
-  const kind = (problem: string) => (problem.startsWith("syntax error") ? "syntax" : problem);
+  const kind = ({ text }: Problem) => (text.startsWith("syntax error") ? "syntax" : text);
   const known = new Set((await problemsOf(path, before)).map(kind));
   return now.filter((problem) => !known.has(kind(problem)));
 }
