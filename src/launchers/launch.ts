@@ -83,8 +83,9 @@ export async function prepareLaunch(launcher: Launcher, options: LaunchOptions):
   }
   const installed = await installAgent(settings.agent, progress, { signal, launcher });
   mkdirSync(home, { recursive: true });
-  const windowed = options.servedAs || launcher.setsWindow ? undefined : await windowedName(options.model);
-  const name = launcher.setsWindow ? undefined : (options.servedAs ?? windowed?.name);
+  const setsWindow = launcher.setsWindow && options.model.provider === "ollama";
+  const windowed = options.servedAs || setsWindow ? undefined : await windowedName(options.model);
+  const name = setsWindow ? undefined : (options.servedAs ?? windowed?.name);
   const job = jobOf(options, name);
   const command = await launcher.command(job, installed, progress).catch(async (error) => {
     await windowed?.close();

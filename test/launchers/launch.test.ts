@@ -59,6 +59,18 @@ test("on Ollama's /v1 the model gets a name that carries its window, for the run
   expect([server.requests[0].model, removed.model]).toEqual([created.model, created.model]);
 });
 
+test("LM Studio loads the model with its window before the agent asks, and unloads it after", async () => {
+  const routes = {
+    "GET /api/v1/models": { models: [{ key: "mock" }] },
+    "POST /api/v1/models/load": { instance_id: "mock" },
+    "POST /api/v1/models/unload": {},
+  };
+  const server = await serve("true", { routes });
+  await toy(server, [...MODE, "-p", "go", "--provider", "lmstudio", "--context", "32k"]);
+  const posts = server.log.filter(({ method }) => method === "POST").map(({ body }) => body);
+  expect([posts[0], posts.at(-1)]).toEqual([{ model: "mock", context_length: 32768 }, { instance_id: "mock" }]);
+});
+
 test("Aider without a Python says which it needs", async () => {
   const args = ["code", "--agent", "aider", "--mode", "full", "-p", "go", ...(await serve("")).flags];
   const { stderr, exitCode } = await satyrn(args, { env: { PATH: scratch() } });

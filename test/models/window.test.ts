@@ -43,6 +43,11 @@ test("a load that fails steps down, says so, and is not tried again", async () =
   expect([(await open()).context, (await json("status")).context]).toEqual([8192, 8192]);
 });
 
+test("weights that are loaded under another name are not mistaken for the embedding model", async () => {
+  const { open } = await installed({ FAKE_SHARED: "twin:latest" });
+  expect((await open({ context: 8192 })).context).toBe(8192);
+});
+
 test("a model that loads at no window is an error with a way out", async () => {
   const { open } = await installed({ FAKE_MEMORY: "1" });
   await expect(open()).rejects.toMatchObject({ hint: expect.stringContaining("Close other programs") });

@@ -18,7 +18,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  *   raw                      the response's body, byte for byte
  *
  * Options: `models` (names), `capabilities`, `context` (trained), `loaded` (the window of a model that is in memory
- * from the start), `bare` (chat routes only), `routes` ({"GET /props": body or function}; a body may have a `status`), `port`.
+ * from the start), `bare` (chat routes only), `routes` ({"GET /props": body or function}; a body may have a numeric `status`), `port`.
  * `/v1/responses` takes only `raw` replies and failures.
  *
  * `requests` holds the bodies of the chat requests, and `log` every request as {method, path, headers, body}.
@@ -39,7 +39,7 @@ export async function mockServer(replies, options = {}) {
     const route = routes[`${incoming.method} ${path}`];
     if (route) {
       const given = typeof route === "function" ? await route(body, incoming.url) : route;
-      return json(response, given.status ?? 200, given);
+      return json(response, Number(given.status) || 200, given);
     }
     if (path === "/api/generate" || (path === "/api/chat" && !body.messages?.length)) {
       state.window = body.keep_alive === 0 ? undefined : (body.options?.num_ctx ?? 4096);
