@@ -15,7 +15,7 @@ export function findUp(start: string, name: string): string | undefined {
 const here = dirname(fileURLToPath(import.meta.url));
 
 /** The checkout or the installed package. */
-export const packageRoot = findUp(here, "package.json") ?? here;
+export const packageRoot = findUp(here, "pins.toml") ?? here;
 
 /** The built command, for starting satyrn as a child. */
 export const entryPoint = join(packageRoot, "dist", "satyrn.js");

@@ -14,7 +14,7 @@ import { lookup } from "./schema/lookup.ts";
 import { routes } from "./schema/routes.ts";
 import { runtime } from "./schema/runtime.ts";
 import { projectSkillFolders } from "./skill-folders.ts";
-import { isTable, mistakeIn, openToml, type Table, type TomlFile, withKey } from "./toml.ts";
+import { isTable, mistakeIn, openToml, type Table, type TomlFile, UNCOMPILED, withKey } from "./toml.ts";
 import { isTrusted } from "./trust.ts";
 
 const FORMAT = 1;
@@ -65,7 +65,7 @@ function stricterOnly(file: TomlFile): TomlFile {
 function check(file: TomlFile): void {
   checkFormat(file.path, file.table.format, FORMAT);
   if (Object.keys(file.table).length === 0) return;
-  const issues = schema.safeParse(file.table).error?.issues.filter(({ path }) => holds(file, path));
+  const issues = schema.safeParse(file.table, UNCOMPILED).error?.issues.filter(({ path }) => holds(file, path));
   if (issues?.length) throw mistakeIn(file, schema, issues);
 }
 
@@ -92,7 +92,7 @@ function fromEnvironment(): Table {
     const text = env[name]?.trim();
     if (!text) continue;
     table[key] = key === "port" && /^\d+$/.test(text) ? Number(text) : text;
-    const { error } = schema.safeParse(table);
+    const { error } = schema.safeParse(table, UNCOMPILED);
     if (!error) continue;
     const { message, hint } = explainIssue(schema, table, error.issues);
     throw new SatyrnError(`${name}: ${message}`, hint);
@@ -114,7 +114,7 @@ export function loadSettings(options: { folder?: string; flags?: Partial<Setting
   files.forEach(check);
   const layers = [...files.map(({ table }) => table), fromEnvironment(), flags];
   const merged = layers.reduce<Table>((all, layer) => merge(all, layer), {});
-  const result = schema.safeParse(merged);
+  const result = schema.safeParse(merged, UNCOMPILED);
   if (result.success) return result.data;
   const { keys, message, hint } = explainIssue(schema, merged, result.error.issues);
   const file = files.findLast((file) => keys.length > 1 && holds(file, keys.slice(0, -1)));

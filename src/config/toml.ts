@@ -8,6 +8,9 @@ export { parse as parseToml, stringify as toToml };
 
 export type Table = Record<string, unknown>;
 
+/** zod would compile a checker for each table, which takes longer than the few checks that follow. */
+export const UNCOMPILED = { jitless: true };
+
 export interface TomlFile {
   path: string;
   text: string;
@@ -59,7 +62,7 @@ export function mistakeIn(file: TomlFile, schema: z.ZodType, issues: readonly z.
 /** A TOML file checked against `schema`; a missing file counts as empty. */
 export function readToml<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {
   const file = openToml(path);
-  const result = schema.safeParse(file.table);
+  const result = schema.safeParse(file.table, UNCOMPILED);
   if (!result.success) throw mistakeIn(file, schema, result.error.issues);
   return result.data;
 }

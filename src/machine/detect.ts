@@ -33,7 +33,7 @@ async function slowParts(cpu: string): Promise<Parts> {
   const identity = `${cpu} ${totalmem()}`;
   const kept = readRecord<Parts & { identity: string }>(path);
   if (kept?.identity === identity) return kept;
-  const { default: system } = await import("systeminformation");
+  const system = await import("systeminformation");
   const probes = Promise.all([system.cpu(), process.platform === "win32" ? system.graphics() : undefined]);
   const found = await Promise.race([probes, setTimeout(SLOW_PROBE_MS, undefined, { ref: false })]);
   if (!found) return { cores: 0, gpus: [] };

@@ -22,7 +22,7 @@ const GRAMMARS: Record<string, string[]> = {
 /** Parsing takes about a second for this much; longer files are handled as plain lines. */
 const MOST_CHARACTERS = 2_000_000;
 
-const load = createRequire(import.meta.url);
+const wasmPath = (name: string) => createRequire(import.meta.url).resolve(`@vscode/tree-sitter-wasm/wasm/${name}`);
 const languages = new Map<string, Promise<Language>>();
 let library: Promise<typeof import("@vscode/tree-sitter-wasm")> | undefined;
 
@@ -32,8 +32,8 @@ export function grammarOf(path: string): string | undefined {
 }
 
 async function start() {
-  const treeSitter: typeof import("@vscode/tree-sitter-wasm") = load("@vscode/tree-sitter-wasm");
-  await treeSitter.Parser.init();
+  const { default: treeSitter } = await import("@vscode/tree-sitter-wasm");
+  await treeSitter.Parser.init({ locateFile: wasmPath });
   return treeSitter;
 }
 
@@ -43,8 +43,7 @@ export async function withTree<T>(path: string, text: string, read: (root: Node)
   if (!grammar || text.length > MOST_CHARACTERS) return undefined;
   library ??= start();
   const { Language, Parser } = await library;
-  const language =
-    languages.get(grammar) ?? Language.load(load.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`));
+  const language = languages.get(grammar) ?? Language.load(wasmPath(`tree-sitter-${grammar}.wasm`));
   languages.set(grammar, language);
   const parser = new Parser();
   const tree = parser.setLanguage(await language).parse(text);
