@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  * `replies` answers the chat requests in order, and its last entry repeats. A reply is a string, a function
  * `(request, index)` that gives a reply, or an object with any of:
  *
- *   content, thinking, calls: [{name, arguments}], done_reason, usage: {read, cached, written}
+ *   content, thinking, calls: [{name, arguments}], done_reason, usage: {read, cached, written, readMs, writeMs}
  *   status, error, headers   an HTTP failure; `error` without `status` comes inside the stream, after the content
  *   cut                      the connection drops after the content
  *   hang                     nothing follows the content until the client hangs up
@@ -140,9 +140,9 @@ const ollama = {
       load_duration: 1e6,
       prompt_eval_count: usage.read,
       prompt_eval_cached_count: usage.cached,
-      prompt_eval_duration: usage.read * 1e6,
+      prompt_eval_duration: (usage.readMs ?? usage.read) * 1e6,
       eval_count: usage.written,
-      eval_duration: usage.written * 1e7,
+      eval_duration: (usage.writeMs ?? usage.written * 10) * 1e6,
     },
   ],
 };

@@ -35,7 +35,9 @@ export function openLaptop() {
     let cached = 0;
     while (cached < prompt.length - 1 && prompt[cached] === held[cached]) cached++;
     held = [...prompt, ...reply];
-    return { read: prompt.length, cached, written: reply.length };
+    const readMs = ((prompt.length - cached) * 1000) / TOKENS_A_SECOND.read;
+    const writeMs = (reply.length * 1000) / TOKENS_A_SECOND.write;
+    return { read: prompt.length, cached, written: reply.length, readMs, writeMs };
   };
 }
 
