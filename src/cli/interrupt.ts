@@ -1,3 +1,4 @@
+import { timeLimit } from "../base/abort.ts";
 import { EXIT } from "../base/errors.ts";
 
 /**
@@ -6,15 +7,12 @@ import { EXIT } from "../base/errors.ts";
  */
 export function interruption(seconds?: number): AbortSignal {
   const controller = new AbortController();
+  const signal = timeLimit(seconds, controller.signal);
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(name, () => {
-      if (controller.signal.aborted && name === "SIGINT") process.exit(EXIT.interrupted);
+      if (signal.aborted && name === "SIGINT") process.exit(EXIT.interrupted);
       controller.abort();
     });
   }
-  if (seconds !== undefined) {
-    const expire = () => controller.abort(new DOMException("The time limit passed.", "TimeoutError"));
-    setTimeout(expire, Math.min(seconds * 1000, 2 ** 31 - 1)).unref();
-  }
-  return controller.signal;
+  return signal;
 }

@@ -1,3 +1,4 @@
+import { delayOf } from "../base/abort.ts";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import type { AgentEvent, ResultEvent } from "../agent/events.ts";
@@ -78,7 +79,7 @@ async function runAgent(launch: Launch, options: AttemptOptions, onLine?: (line:
     timedOut = true;
     void child.end();
   };
-  const timer = setTimeout(expire, Math.min(limit * 1000, 2 ** 31 - 1));
+  const timer = setTimeout(expire, delayOf(limit));
   const exit = await child.exited;
   const seconds = Math.min(limit, (performance.now() - began) / 1000);
   clearTimeout(timer);

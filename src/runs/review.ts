@@ -1,3 +1,4 @@
+import { timeLimit } from "../base/abort.ts";
 import { messageOf } from "../base/errors.ts";
 import { estimateTokens } from "../base/text.ts";
 import { configPath } from "../config/paths.ts";
@@ -91,11 +92,9 @@ export async function review(
   try {
     return await withModel(reviewer.settings, host, async (model) => {
       name = model.info.name;
-      const limit = AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1));
-      return {
-        kind: "reviewer",
+      return { kind: "reviewer",
         name,
-        ...(await ask(model, reviewer, request, AbortSignal.any([host.signal, limit]))),
+        ...(await ask(model, reviewer, request, timeLimit(seconds, host.signal))),
       };
     });
   } catch (error) {

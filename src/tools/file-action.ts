@@ -43,7 +43,18 @@ export async function missingFile(files: ProjectFiles, path: string, otherwise?:
   return new SatyrnError(`${name} does not exist.`, near ? `Did you mean ${near}?` : otherwise);
 }
 
-/** The file's new bytes, and whether the model then knows all of it. */
+/** A refusal that quotes the file. That counts as seeing it, unless it comes from a preview, which the model does not get. */
+export class QuotingRefusal extends SatyrnError {
+  constructor(
+    message: string,
+    hint: string,
+    readonly bytes: Buffer,
+  ) {
+    super(message, hint);
+  }
+}
+
+/** The file's new bytes, and whether the model then knows all of it. It changes nothing, since a preview calls it too. */
 export type Plan = (file: LoadedFile | undefined, budget: number) => Promise<{ bytes: Buffer; known: boolean }>;
 
 /** An action that changes one file. It plans again when it runs, since the file may change while the person decides. */
@@ -67,7 +78,10 @@ export function changeAction(files: ProjectFiles, path: string, plan: Plan): Act
     preview: () => explained(name, async () => (await planned(PREVIEW_BUDGET))?.change),
     run: ({ budget }) =>
       explained(name, async () => {
-        const result = await planned(budget);
+        const result = await planned(budget).catch((error) => {
+          if (error instanceof QuotingRefusal) files.markSeen(path, error.bytes);
+          throw error;
+        });
         if (!result) return { content: `No change: ${name} already reads that way.` };
         const { bytes, known, change } = result;
         files.save(path, bytes);

@@ -5,19 +5,18 @@ import { plainText } from "../workspace/edit/bytes.ts";
 import { placeholderForCode } from "../workspace/edit/placeholder.ts";
 import type { LoadedFile, ProjectFiles } from "../workspace/files.ts";
 import { linesOf, page } from "../workspace/read.ts";
-import { changeAction, specOf } from "./file-action.ts";
+import { changeAction, QuotingRefusal, specOf } from "./file-action.ts";
 
-/** Shows the file in the refusal, which counts as seeing it, so that the next try lands. */
+/** Shows the file in the refusal, so that the next try lands. */
 function unseen(files: ProjectFiles, path: string, file: LoadedFile, budget: number): SatyrnError {
   const why = files.seen.has(path) ? "changed since you read it" : "exists, and you have not read all of it";
   const lines = linesOf(file.text);
   const { text, last } = page(lines, 1, budget - 70);
-  files.markSeen(path, file.bytes);
   const next =
     last < lines.length
       ? `[${lines.length - last} more lines, which write would replace too. Use edit, or read from offset ${last + 1}.]`
       : "[Use edit, or write again to replace all of it.]";
-  return new SatyrnError(`Not written: ${files.relative(path)} ${why}. It holds:`, `${text}\n${next}`);
+  return new QuotingRefusal(`Not written: ${files.relative(path)} ${why}. It holds:`, `${text}\n${next}`, file.bytes);
 }
 
 export function writeTool(files: ProjectFiles): Tool {

@@ -1,3 +1,4 @@
+import { delayOf, inTime } from "../base/abort.ts";
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
@@ -87,17 +88,10 @@ function report(job: Job, budget: number, note: string): string {
 
 /** Whether `work` settled before the time was up or the signal came. */
 function within(work: Promise<unknown>, seconds: number, signal: AbortSignal): Promise<boolean> {
-  return new Promise((resolve) => {
-    const settle = (done: boolean) => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", giveUp);
-      resolve(done);
-    };
-    const giveUp = () => settle(false);
-    const timer = setTimeout(giveUp, signal.aborted ? 0 : Math.min(seconds * 1000, 2 ** 31 - 1));
-    signal.addEventListener("abort", giveUp);
-    void work.then(() => settle(true));
-  });
+  return inTime(delayOf(seconds), work, () => undefined, signal).then(
+    () => true,
+    () => false,
+  );
 }
 
 export function openCommands(place: { folder: string; sandbox: Sandbox; outputFolder: string }): Commands {
@@ -114,19 +108,26 @@ export function openCommands(place: { folder: string; sandbox: Sandbox; outputFo
     return existsSync(file) ? nextFile() : file;
   }
 
+  function leave(): void {
+    if (--active === 0) sandbox.settle();
+  }
+
   async function begin(command: string, { sandboxed, readOnly, approved }: CommandOptions): Promise<Job> {
     mkdirSync(outputFolder, { recursive: true });
     active++;
     const confinement = { readOnly, approved, readable: [outputFolder], reserve: true };
     const [file = "", ...args] = sandboxed
-      ? await sandbox.wrap(shellCommandLine(), folder, confinement)
+      ? await sandbox.wrap(shellCommandLine(), folder, confinement).catch((error) => {
+          leave();
+          throw error;
+        })
       : shellCommandLine();
     const env = childEnv({ ...UNATTENDED, PWD: folder, [mark]: "1" });
     const job = new Job(start(file, args, { cwd: folder, env, stdin: "pipe" }), command, nextFile());
     open.add(job);
     void job.closed.then(() => {
       open.delete(job);
-      if (--active === 0) sandbox.settle();
+      leave();
     });
     return job;
   }

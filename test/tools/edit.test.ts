@@ -86,6 +86,14 @@ describe("write", () => {
     expect(read("f")).toBe("new\n");
   });
 
+  test("does not take the preview for a person as the model's sight of the file", async () => {
+    const { prepare, read } = project({ f: "precious\n" });
+    const action = await prepare("write", { path: "f", content: "new\n" });
+    await expect(action.preview()).rejects.toThrow("have not read");
+    await expect(action.run({ budget: 200 })).rejects.toThrow("have not read");
+    expect(read("f")).toBe("precious\n");
+  });
+
   test("refuses a file that changed since it was read, even after an edit of it", async () => {
     const { call, folder } = project({ f: "a\n" });
     await call("read", { path: "f" });

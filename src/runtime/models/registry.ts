@@ -1,3 +1,4 @@
+import { timeLimit } from "../../base/abort.ts";
 import { codeOf, messageOf, SatyrnError } from "../../base/errors.ts";
 import { fetch, type Response } from "../../base/http.ts";
 import { loadSettings } from "../../config/settings.ts";
@@ -46,7 +47,7 @@ async function boundedText(response: Response): Promise<string> {
 
 /** One small request with a deadline, so that a dead source is given up in seconds. */
 export async function ask(url: string, signal?: AbortSignal, init: { method?: "HEAD"; redirect?: "manual" } = {}) {
-  const deadline = AbortSignal.any([AbortSignal.timeout(ANSWER_MS), ...(signal ? [signal] : [])]);
+  const deadline = timeLimit(ANSWER_MS / 1000, signal);
   try {
     const response = await fetch(url, { ...init, headers: { accept: MANIFEST_TYPE }, signal: deadline });
     return { status: response.status, headers: response.headers, text: await boundedText(response) };

@@ -1,3 +1,4 @@
+import { timeLimit } from "../../base/abort.ts";
 import { relative, sep } from "node:path";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
@@ -51,8 +52,7 @@ function fuse(rankings: Record<Ranking, readonly number[]>): number[] {
 async function byMeaning(store: Store, text: string, within: string, depth: number, job: Job) {
   const stored = store.embedder;
   if (!stored) return { ids: [] };
-  const deadline = AbortSignal.timeout(EMBEDDER_SECONDS * 1000);
-  const signal = AbortSignal.any(job.signal ? [job.signal, deadline] : [deadline]);
+  const signal = timeLimit(EMBEDDER_SECONDS, job.signal);
   try {
     const embedder = await reopenEmbedder(stored, { ...job, signal });
     const vector = await embedder.query(maskSecrets(text), signal);
@@ -61,7 +61,7 @@ async function byMeaning(store: Store, text: string, within: string, depth: numb
     return { ids: await store.byMeaning(vector, within, depth), warning: left > 0 ? warning : undefined };
   } catch (error) {
     job.signal?.throwIfAborted();
-    const why = deadline.aborted ? `${stored.source.model} took over ${EMBEDDER_SECONDS} s.` : messageOf(error);
+    const why = signal.aborted ? `${stored.source.model} took over ${EMBEDDER_SECONDS} s.` : messageOf(error);
     return { ids: [], warning: `Searched by words alone. ${why}` };
   }
 }

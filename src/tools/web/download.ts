@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { timeLimit, unlessAborted } from "../../base/abort.ts";
 import { codeOf, messageOf, SatyrnError } from "../../base/errors.ts";
 import { fetch, pinnedDispatcher, type Response } from "../../base/http.ts";
 import type { WebSettings } from "../../config/schema/lookup.ts";
@@ -25,10 +25,10 @@ export async function reaching<T>(
   signal: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const limited = AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(seconds * 1000))]);
+  const limited = timeLimit(seconds, signal);
   try {
     // Looking a name up cannot be cancelled.
-    return await Promise.race([work(limited), once(limited, "abort").then(() => Promise.reject(limited.reason))]);
+    return await unlessAborted(work(limited), limited);
   } catch (cause) {
     signal.throwIfAborted();
     if (cause instanceof SatyrnError) throw cause;

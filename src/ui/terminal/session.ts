@@ -1,6 +1,6 @@
 import type { AgentEvent } from "../../agent/events.ts";
 import type { Conversation } from "../../agent/types.ts";
-import { unlessAborted } from "../../base/abort.ts";
+import { timeLimit, unlessAborted } from "../../base/abort.ts";
 import { SatyrnError } from "../../base/errors.ts";
 import type { Mode } from "../../config/choices.ts";
 import type { Display } from "./display.ts";
@@ -64,11 +64,9 @@ export class Session {
 
   /** Runs a request. Returns whether it ended well, and what was typed meanwhile but came too late for it. */
   async send(text: string, signal: AbortSignal): Promise<{ done: boolean; undelivered: string[] }> {
-    const { seconds } = this.host;
-    const limit = seconds === undefined ? [] : [AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1))];
     this.display.transcript.beginTurn(text);
     this.used = this.sending = true;
-    const { reason } = await this.conversation.send(text, AbortSignal.any([signal, ...limit]));
+    const { reason } = await this.conversation.send(text, timeLimit(this.host.seconds, signal));
     this.sending = false;
     return { done: reason === "done", undelivered: this.unsteer() };
   }
