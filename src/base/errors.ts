@@ -22,6 +22,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** What happened, and on the next line what to do. */
+export function withHint({ message, hint }: { message: string; hint?: string }): string {
+  return [message, hint].filter(Boolean).join("\n");
+}
+
 /** The system's code for an error, such as ENOENT, looking through its causes. */
 export function codeOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;

@@ -7,3 +7,8 @@ export function parseObject<T>(text: string): T | undefined {
     return undefined;
   }
 }
+
+/** The objects among a program's lines of output. */
+export function jsonEvents<Event>(stdout: string): Event[] {
+  return stdout.split("\n").flatMap((line) => parseObject<Event>(line) ?? []);
+}

@@ -91,3 +91,14 @@ export function fullest(budget: number, drafts: readonly string[]): string {
 export function codeSpan(text: string): string {
   return `\`${clipped(text, 300).replaceAll("`", "'")}\``;
 }
+
+/** Backticks that are longer than any in `text`, so that it cannot end them early. */
+export function backticks(text: string, least: number): string {
+  return "`".repeat([...text.matchAll(/`+/g)].reduce((most, [run]) => Math.max(most, run.length + 1), least));
+}
+
+export function fenced(text: string, language = ""): string {
+  const fence = backticks(text, 3);
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}
+

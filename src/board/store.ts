@@ -1,7 +1,7 @@
 import { type Database, openDatabase } from "../base/database.ts";
 import { SatyrnError } from "../base/errors.ts";
 import { runtimePath } from "../config/paths.ts";
-import { isAlive, thisOwner } from "../runs/store.ts";
+import { isAlive, thisOwner } from "../runs/owner.ts";
 import type { Limits } from "../runs/types.ts";
 import type { Site } from "../workspace/worktree/worktree.ts";
 

@@ -1,6 +1,6 @@
 // Drains a project's queue. Each step reads the task from the store and ends with one transaction, so a worker that is
 // killed at any point leaves a task that the next one can carry on.
-import { SatyrnError } from "../base/errors.ts";
+import { withHint, SatyrnError } from "../base/errors.ts";
 import { salvage } from "../runs/checkouts.ts";
 import { requireSandbox } from "../runs/judge.ts";
 import { discardRun } from "../runs/results.ts";
@@ -117,7 +117,7 @@ export async function drain(desk: Desk, only: readonly number[] = []): Promise<M
     } catch (error) {
       if (signal.aborted) break;
       if (!(error instanceof SatyrnError)) throw error;
-      taken.set(task.id, [error.message, error.hint].filter(Boolean).join("\n"));
+      taken.set(task.id, withHint(error));
     } finally {
       board.release(task.id);
     }

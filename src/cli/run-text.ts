@@ -1,4 +1,5 @@
 // Runs and tasks as the terminal shows them.
+import { formatWhen, percent } from "../ui/format.ts";
 import kleur from "kleur";
 import { formatSeconds, plural, printable } from "../base/text.ts";
 import type { Entry } from "../board/store.ts";
@@ -7,7 +8,7 @@ import type { Report } from "../runs/results.ts";
 import { ENOUGH, type Estimate, type RouteStats } from "../runs/stats.ts";
 import type { ListedRun } from "../runs/store.ts";
 import type { Attempt, Line } from "../runs/types.ts";
-import { describeEvidence, describeFailures, localTime, percent } from "../ui/plain/runs.ts";
+import { describeEvidence, describeFailures } from "../ui/plain/runs.ts";
 import { table } from "./output.ts";
 
 const indented = (text: string, by = 2) =>
@@ -72,7 +73,7 @@ export function transcriptText(lines: readonly Line[]): string {
 
 export function runsTable(runs: readonly ListedRun[], withProject: boolean): string {
   const rows = runs.map(({ id, status, created, route, seconds, title, project }) => [
-    ...[id, coloured(status), localTime(created), oneLine(route), formatSeconds(seconds), oneLine(title)],
+    ...[id, coloured(status), formatWhen(created), oneLine(route), formatSeconds(seconds), oneLine(title)],
     ...(withProject ? [oneLine(project)] : []),
   ]);
   return table(["run", "status", "started", "route", "time", "task", ...(withProject ? ["project"] : [])], rows);
@@ -110,7 +111,7 @@ export function tasksTable(cards: readonly Card[]): string {
 function entryText(entry: Entry): string {
   const { time, actor, text } = entry;
   const notes = isRoutine(entry) ? "" : entry.notes;
-  return joined([`  ${kleur.dim(localTime(time))}  ${actor.padEnd(8)}  ${oneLine(text)}`, indented(notes, 6)]);
+  return joined([`  ${kleur.dim(formatWhen(time))}  ${actor.padEnd(8)}  ${oneLine(text)}`, indented(notes, 6)]);
 }
 
 export function taskText(task: TaskReport): string {

@@ -42,7 +42,7 @@ async function promptFor(settings: Settings, folder: string, trusted: boolean) {
     dry: true,
   });
   await Promise.all(extensions.map((extension) => extension.close?.()));
-  return describePrompt(facts, allTools(builtInTools(files, commands), extensions));
+  return describePrompt(facts, allTools(builtInTools(files, commands, guard), extensions));
 }
 
 export async function showConfig(folder: string, settings: Settings, { json, trust }: AgentFlags): Promise<void> {

@@ -6,8 +6,8 @@ import { run } from "../base/process.ts";
 import { findEntry } from "../config/catalog.ts";
 import { configPath, findUp } from "../config/paths.ts";
 import { listFiles } from "../workspace/search.ts";
-import { longestReply, reasoningEffort, writeSetting } from "./home.ts";
-import { installStep } from "./npm.ts";
+import { longestReply, PATIENCE_MS, reasoningEffort, writeSetting } from "./home.ts";
+import { installStep } from "./step.ts";
 import type { Job, Launcher } from "./types.ts";
 
 const REQUIREMENTS = configPath("agents", "aider", "requirements.txt");
@@ -22,7 +22,6 @@ const SWITCHED_OFF = [
   "auto-commits",
   "dirty-commits",
 ];
-const DAY_SECONDS = "86400";
 /** A project of this size is quicker to hand over whole than to find files in. */
 const SMALL_PROJECT = { files: 8, bytes: 3000 };
 const TEST_FILE = /(^|[/_.-])(tests?|spec)([/_.-]|$)/i;
@@ -74,7 +73,7 @@ function modelOptions(job: Job): string[] {
     `--model-metadata-file=${writeSetting(job, "model-metadata.json", metadata)}`,
     // Beyond this it would have the model summarise the chat, in a request of its own.
     `--max-chat-history-tokens=${Math.floor(model.context / 2)}`,
-    `--timeout=${DAY_SECONDS}`,
+    `--timeout=${PATIENCE_MS / 1000}`,
   ];
 }
 

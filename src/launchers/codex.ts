@@ -1,7 +1,8 @@
+import { jsonEvents } from "../base/json.ts";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { readToml, toToml } from "../config/toml.ts";
-import { jsonEvents, KEY_VARIABLE, reasoningEffort, v1Url, writeSetting, writeSystemPrompt } from "./home.ts";
+import { PATIENCE_MS, KEY_VARIABLE, reasoningEffort, v1Url, writeSetting, writeSystemPrompt } from "./home.ts";
 import { npmInstaller } from "./npm.ts";
 import type { Answer, Command, Job, Launcher } from "./types.ts";
 
@@ -21,7 +22,6 @@ const UNUSABLE = [
   "goals",
   "view_image",
 ];
-const DAY_MS = 86_400_000;
 
 function safety(job: Job): object {
   // An unattended run is inside satyrn's sandbox already, and sandboxes do not nest everywhere.
@@ -40,7 +40,7 @@ function configure(job: Job, own: object): void {
     base_url: v1Url(job),
     wire_api: "responses",
     env_key: KEY_VARIABLE,
-    stream_idle_timeout_ms: DAY_MS,
+    stream_idle_timeout_ms: PATIENCE_MS,
   };
   const settings = {
     model: job.model.name,

@@ -1,12 +1,15 @@
-import { rmSync, writeFileSync } from "node:fs";
+// What the launchers share in setting an agent up for a job.
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../base/files.ts";
-import { parseObject } from "../base/json.ts";
 import { configPath } from "../config/paths.ts";
 import type { Job } from "./types.ts";
 
 /** The variable that holds the server's key, so that it is never written to a file. */
 export const KEY_VARIABLE = "SATYRN_MODEL_KEY";
+
+/** A day, for an agent whose wait for a reply cannot be turned off. */
+export const PATIENCE_MS = 86_400_000;
 
 /** Writes a file of the agent's settings, as JSON unless it is text. An earlier run may have left a link there. */
 export function writeSetting(job: Job, name: string, content: string | object): string {
@@ -34,7 +37,7 @@ export function longestReply({ model }: Job): number {
   return Math.min(8192, Math.floor(model.context / 2));
 }
 
-/** The objects among an agent's lines of output. */
-export function jsonEvents<Event>(stdout: string): Event[] {
-  return stdout.split("\n").flatMap((line) => parseObject<Event>(line) ?? []);
+/** The files that go with a request. A follow-up has them already. */
+export function attachedFiles({ request, folder }: Job): string[] {
+  return request && !request.followUp ? request.named.filter((path) => existsSync(join(folder, path))) : [];
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../base/hash.ts";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { readRecord, writeRecord } from "../base/files.ts";
@@ -20,7 +20,7 @@ export async function installAgent(
   const folder = runtimePath("agents", name, "program");
   const installer = launcher?.installer;
   if (!installer) return folder;
-  const pin = createHash("sha256").update(installer.pin()).digest("hex");
+  const pin = sha256(installer.pin());
   const isInstalled = () => readRecord<{ pin: string }>(join(folder, RECORD))?.pin === pin;
   const fill = async (aside: string) => {
     progress.note(`Installing ${name}`);

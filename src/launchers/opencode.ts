@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
+import { jsonEvents } from "../base/json.ts";
 import { join } from "node:path";
-import {
-  jsonEvents,
+import { attachedFiles, PATIENCE_MS,
   KEY_VARIABLE,
   longestReply,
   reasoningEffort,
@@ -27,7 +26,6 @@ const SWITCHES = [
   "DISABLE_CLAUDE_CODE",
   "DISABLE_EXTERNAL_SKILLS",
 ];
-const DAY_MS = 86_400_000;
 
 /** A denied tool is also left out of the prompt. */
 function permissions(job: Job): Record<string, string> {
@@ -46,7 +44,7 @@ function configuration(job: Job): object {
     limit: { context, output: Math.floor(longestReply(job) / 2) },
     options: { reasoningEffort: reasoningEffort(job) },
   };
-  const patience = { timeout: false, headerTimeout: false, chunkTimeout: DAY_MS };
+  const patience = { timeout: false, headerTimeout: false, chunkTimeout: PATIENCE_MS };
   const options = { baseURL: v1Url(job), apiKey: `{env:${KEY_VARIABLE}}`, ...patience };
   const { temperature, top_p } = job.sampling;
   return {
@@ -69,10 +67,10 @@ function configuration(job: Job): object {
   };
 }
 
-function requestArguments({ request, folder, extra }: Job): string[] {
+function requestArguments(job: Job): string[] {
+  const { request, extra } = job;
   if (!request) return [...extra];
-  const attached = request.named.filter((path) => !request.followUp && existsSync(join(folder, path)));
-  const files = attached.map((path) => `--file=${path}`);
+  const files = attachedFiles(job).map((path) => `--file=${path}`);
   const carryOn = request.followUp ? ["--continue"] : [];
   return ["run", "--format", "json", "--auto", ...carryOn, ...files, ...extra];
 }

@@ -1,11 +1,10 @@
-import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UsageError } from "../base/errors.ts";
 import { readText } from "../base/files.ts";
-import { parseObject } from "../base/json.ts";
+import { jsonEvents, parseObject } from "../base/json.ts";
 import type { Progress } from "../base/progress.ts";
 import { nodeAtLeast } from "../runtime/node.ts";
-import { jsonEvents, KEY_VARIABLE, longestReply, v1Url, writeSetting, writeSystemPrompt } from "./home.ts";
+import { attachedFiles, KEY_VARIABLE, longestReply, v1Url, writeSetting, writeSystemPrompt } from "./home.ts";
 import { npmInstaller } from "./npm.ts";
 import type { Job, Launcher } from "./types.ts";
 
@@ -53,11 +52,11 @@ function configure(job: Job): void {
   writeSystemPrompt(job, "pi");
 }
 
-function requestArguments({ request, folder }: Job): string[] {
+function requestArguments(job: Job): string[] {
+  const { request } = job;
   if (!request) return [];
-  const attached = request.named.filter((path) => !request.followUp && existsSync(join(folder, path)));
   // pi takes any argument that starts with @ for a file.
-  const words = [...attached.map((path) => `@${path}`), request.prompt.replace(/^@/, " @")];
+  const words = [...attachedFiles(job).map((path) => `@${path}`), request.prompt.replace(/^@/, " @")];
   return ["--mode", "json", ...(request.followUp ? ["--continue"] : []), "--", ...words];
 }
 

@@ -28,7 +28,7 @@ function isTest(path: string, verifiers: readonly string[]): boolean {
     !PROSE.test(name) &&
     (TEST_FOLDER.test(path) ||
       TEST_NAME.test(name) ||
-      (CHECKER_NAME.test(name) && /\.(sh|bash)$|^(check|verify)(\.\w+)?$/.test(name) && isRun()))
+      (CHECKER_NAME.test(name) && isRun()))
   );
 }
 

@@ -1,7 +1,8 @@
+import { withHint } from "../base/errors.ts";
 import type { ResultEvent } from "../agent/events.ts";
 import { env } from "../config/env.ts";
 import { entryPoint } from "../config/paths.ts";
-import { jsonEvents } from "../launchers/home.ts";
+import { jsonEvents } from "../base/json.ts";
 import type { Launch, LaunchOptions } from "../launchers/launch.ts";
 import type { Request } from "../launchers/types.ts";
 import { runningServer } from "../runtime/server.ts";
@@ -35,7 +36,7 @@ export async function launchOwnAgent(options: LaunchOptions & { request: Request
     env,
     answer(stdout) {
       const result = resultIn(stdout);
-      const error = result?.error && [result.error.message, result.error.hint].filter(Boolean).join("\n");
+      const error = result?.error && withHint(result.error);
       return { text: result?.text ?? "", error };
     },
     close: async () => {},

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { deleteConversation } from "../agent/log.ts";
-import { SatyrnError } from "../base/errors.ts";
+import { withHint, SatyrnError } from "../base/errors.ts";
 import { formatSeconds } from "../base/text.ts";
 import { capText } from "../workspace/output.ts";
 import { importPaths } from "../workspace/worktree/borrow.ts";
@@ -80,7 +80,7 @@ function work(prompt: string, attempt: Attempt, tree: Worktree, route: Route, sh
 function stoppedBy(error: unknown, signal: AbortSignal): Partial<Attempt> {
   if (signal.aborted) return { outcome: "interrupted", reason: "satyrn was stopped." };
   if (!(error instanceof SatyrnError)) throw error;
-  return { outcome: "error", reason: [error.message, error.hint].filter(Boolean).join("\n") };
+  return { outcome: "error", reason: withHint(error) };
 }
 
 /** The agent's part of an attempt. However it ends, what the agent changed is committed. */

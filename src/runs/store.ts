@@ -1,7 +1,7 @@
+import { isAlive, thisOwner } from "./owner.ts";
 import { randomBytes } from "node:crypto";
 import { type Database, openDatabase } from "../base/database.ts";
 import { SatyrnError } from "../base/errors.ts";
-import { identify, isRunning } from "../base/identity.ts";
 import { runtimePath } from "../config/paths.ts";
 import type { Worktree } from "../workspace/worktree/worktree.ts";
 import type { Attempt, Line, Order, Run } from "./types.ts";
@@ -39,17 +39,6 @@ export interface Leftover {
   run: string | null;
   number: number | null;
 }
-
-let self: string | undefined;
-
-/** This process, as a record names its owner. */
-export function thisOwner(): string {
-  self ??= JSON.stringify(identify(process.pid));
-  return self;
-}
-
-export const isAlive = (owner: string | null) =>
-  owner !== null && (owner === thisOwner() || isRunning(JSON.parse(owner)));
 
 export const newRunId = () => randomBytes(4).toString("hex");
 

@@ -1,4 +1,5 @@
 // What the file tools share: their specs, their errors, and the way that a change is previewed and saved.
+import { withContent } from "../workspace/edit/apply.ts";
 import type { Action, FileChange } from "../agent/tool.ts";
 import { codeOf, SatyrnError } from "../base/errors.ts";
 import type { JsonSchema, ToolSpec } from "../model/types.ts";
@@ -90,3 +91,16 @@ export function changeAction(files: ProjectFiles, path: string, plan: Plan): Act
       }),
   };
 }
+
+/** An action that gives an existing file the text that `rewrite` makes of it. */
+export function rewriteAction(
+  files: ProjectFiles,
+  path: string,
+  rewrite: (file: LoadedFile, budget: number) => Promise<string>,
+): Action {
+  return changeAction(files, path, async (file, budget) => {
+    if (!file) throw new SatyrnError(`${files.relative(path)} does not exist.`);
+    return { bytes: withContent(path, file, await rewrite(file, budget)), known: files.isCurrent(path, file.bytes) };
+  });
+}
+

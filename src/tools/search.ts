@@ -1,7 +1,8 @@
+import { mayQuote } from "./quoting.ts";
 import { resolve } from "node:path";
 import type { Tool } from "../agent/tool.ts";
 import { isSecretPath } from "../guard/secrets.ts";
-import type { Guard, Ruling } from "../guard/types.ts";
+import type { Guard } from "../guard/types.ts";
 import { type ProjectFiles, statOf } from "../workspace/files.ts";
 import { page } from "../workspace/read.ts";
 import { type Hit, listFiles, PatternError, type Scope, searchText } from "../workspace/search.ts";
@@ -68,15 +69,7 @@ async function find(folder: string, pattern: string, scope: Scope, budget: numbe
   return named.length > 0 ? `No text matches. Files so named:\n${listing(named, budget - 10)}` : "No matches.";
 }
 
-/** The guard ruled on the folder alone. A file in it that a rule holds more strictly stays out of the results. */
-function allowedBy(guard: Guard | undefined, folderVerdict: Ruling["verdict"]): MayShow {
-  return async (path) => {
-    const ruling = await guard?.judge("search", [{ kind: "read", path }]);
-    return !ruling || ruling.verdict === "allow" || ruling.verdict === folderVerdict;
-  };
-}
-
-export function searchTool(files: ProjectFiles, guard?: Guard): Tool {
+export function searchTool(files: ProjectFiles, guard: Guard): Tool {
   return {
     spec: specOf("search", { pattern: "string", path: "string", glob: "string" }, []),
     listed: true,
@@ -99,8 +92,8 @@ export function searchTool(files: ProjectFiles, guard?: Guard): Tool {
               return { content: `${name} is not a regular file.`, failed: true };
             if (isSecretPath(path)) return { content: "Secret files are not searched.", failed: true };
             const scope = { path, glob: glob || wild, signal };
-            if (pattern !== "")
-              return { content: await find(files.folder, pattern, scope, budget, allowedBy(guard, ruling.verdict)) };
+            const mayShow = (file: string) => mayQuote(guard, "search", file, ruling.verdict);
+            if (pattern !== "") return { content: await find(files.folder, pattern, scope, budget, mayShow) };
             const paths = await listFiles(files.folder, scope);
             return { content: paths.length > 0 ? listing(paths, budget) : "No files." };
           }),

@@ -1,20 +1,5 @@
+import { backticks, fenced } from "../base/text.ts";
 import type { LoggedEvent } from "../agent/events.ts";
-
-/** A moment in local time, to the minute. */
-export function formatWhen(moment: string | number | Date): string {
-  const date = new Date(moment);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
-}
-
-/** Backticks that are longer than any in `text`, so that it cannot end them early. */
-function backticks(text: string, least: number): string {
-  return "`".repeat([...text.matchAll(/`+/g)].reduce((most, [run]) => Math.max(most, run.length + 1), least));
-}
-
-export function fenced(text: string, language = ""): string {
-  const fence = backticks(text, 3);
-  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
-}
 
 function code(text: string): string {
   const marks = backticks(text, 1);

@@ -1,6 +1,7 @@
 // A Jupyter notebook is shown as its cells' sources under marker lines. Changes to that text are spliced into the
 // JSON, since writing it anew would reformat numbers and escapes in outputs that nobody touched.
 import { stripVTControlCharacters } from "node:util";
+import { type Node, parseTree } from "jsonc-parser";
 import { SatyrnError } from "../base/errors.ts";
 import { hunks, patch, splitLines } from "./hunks.ts";
 
@@ -15,12 +16,6 @@ interface Cell {
   cell_type: string;
   source: string | string[];
   outputs?: Output[];
-}
-
-interface Span {
-  key: string | undefined;
-  start: number;
-  end: number;
 }
 
 const MARKER = /^# %% \[(code|markdown|raw)(?: (\d+))?\] *$/m;
@@ -80,32 +75,14 @@ function cellsOf(text: string): { type: string; number: number; source: string }
   });
 }
 
-/** Where the values are in the object or array that opens at `start` of valid JSON. */
-function members(json: string, start: number): Span[] {
-  const spans: Span[] = [];
-  let [depth, from] = [0, start + 1];
-  let key: string | undefined;
-  for (let at = from; depth >= 0; at++) {
-    const character = json.charAt(at);
-    if (character === '"') {
-      for (at++; json[at] !== '"'; at++) if (json[at] === "\\") at++;
-    } else if ("[{".includes(character)) depth++;
-    else if (depth > 0) depth -= Number("]}".includes(character));
-    else if (character === ":") [key, from] = [JSON.parse(json.slice(from, at)), at + 1];
-    else if (",]}".includes(character)) {
-      const value = json.slice(from, at);
-      const end = from + value.trimEnd().length;
-      if (end > from) spans.push({ key, start: end - value.trim().length, end });
-      from = at + 1;
-      if (character !== ",") depth--;
-    }
-  }
-  return spans;
+/** The value of `key` in a JSON object, with its place in the text. Of two, the last counts, as for `JSON.parse`. */
+function member(json: string, key: string): Node {
+  const pair = parseTree(json)?.children?.findLast(({ children }) => children?.[0]?.value === key);
+  return pair?.children?.[1] ?? { type: "null", offset: 0, length: 0 };
 }
 
-function member(json: string, key: string): Span {
-  return members(json, json.indexOf("{")).findLast((span) => span.key === key) ?? { key, start: 0, end: 0 };
-}
+const replaced = (json: string, { offset, length }: Node, text: string) =>
+  json.slice(0, offset) + text + json.slice(offset + length);
 
 function newCell(type: string, source: string, withId: boolean): object {
   const id = withId ? { id: crypto.randomUUID().slice(0, 8) } : {};
@@ -118,7 +95,7 @@ export function notebookWith(json: string, text: string): string {
   const { cells = [], nbformat_minor = 0 } = parse(json) ?? {};
   const wanted = cellsOf(text);
   const list = member(json, "cells");
-  const stored = members(json, list.start).map(({ start, end }) => json.slice(start, end));
+  const stored = (list.children ?? []).map(({ offset, length }) => json.slice(offset, offset + length));
   const unit = /^\{\n([ \t]+)/.exec(json)?.[1] ?? "";
   const newline = (depth: number) => (unit ? `\n${unit.repeat(depth)}` : "");
   const format = (value: unknown, depth: number) => JSON.stringify(value, null, unit).replaceAll("\n", newline(depth));
@@ -148,14 +125,13 @@ export function notebookWith(json: string, text: string): string {
       const cell = stored[origin];
       if (cell === undefined) return format(newCell(type, source, nbformat_minor >= 5), 2);
       if (before[origin] === after[start + offset]) return cell;
-      const span = member(cell, "source");
-      const value = cell[span.start] === '"' ? source : splitLines(source);
-      return cell.slice(0, span.start) + format(value, 3) + cell.slice(span.end);
+      const node = member(cell, "source");
+      return replaced(cell, node, format(node.type === "string" ? source : splitLines(source), 3));
     }),
   );
   if (changes.length === 0) return json;
   const array = written.length === 0 ? "[]" : `[${newline(2)}${written.join(`,${newline(2)}`)}${newline(1)}]`;
-  return json.slice(0, list.start) + array + json.slice(list.end);
+  return replaced(json, list, array);
 }
 
 export const EMPTY_NOTEBOOK = '{\n "cells": [],\n "metadata": {},\n "nbformat": 4,\n "nbformat_minor": 5\n}\n';

@@ -10,7 +10,6 @@ import { capText } from "../../src/workspace/output.ts";
 import { scratch } from "../support/cli.ts";
 import { hasSandbox, shellIn, sleeper } from "./support.ts";
 
-const PATIENT = { timeout: 20_000 };
 const hasPs = Boolean(findProgram("ps"));
 /** Starts a program in a session of its own, and leaves it an orphan. */
 const daemon = (command) =>
@@ -57,7 +56,7 @@ describe.each(hasSandbox ? [true, false] : [false])("commands, sandboxed: %s", (
     const controller = new AbortController();
     const bash = open();
     const running = bash(`trap '' TERM; echo begun; ${daemon(command)}; ${command}`, { signal: controller.signal });
-    await expect.poll(count, PATIENT).toBe(2);
+    await expect.poll(count).toBe(2);
     controller.abort();
     expect((await running).content).toBe("begun\n[Interrupted.]");
     expect(count()).toBe(0);
@@ -78,20 +77,20 @@ describe.each(hasSandbox ? [true, false] : [false])("commands, sandboxed: %s", (
       "get.js": `require("http").get("http://127.0.0.1:" + require("fs").readFileSync("port"), (reply) => reply.pipe(process.stdout));`,
     });
     const [, log, stop] = /Output: (\S+) Stop it with: (.*)\]/.exec((await bash(command, options)).content);
-    await expect.poll(async () => (await bash("node get.js")).content, PATIENT).toBe("hello");
-    await expect.poll(async () => (await bash(`cat ${log}`)).content, PATIENT).toBe("served");
+    await expect.poll(async () => (await bash("node get.js")).content).toBe("hello");
+    await expect.poll(async () => (await bash(`cat ${log}`)).content).toBe("served");
     expect(readFileSync(log, "utf8")).toBe("served\n");
     await bash(options.background ? `${stop} && echo stopped` : stop);
-    await expect.poll(async () => (await bash("node get.js")).content, PATIENT).toContain("ECONNREFUSED");
+    await expect.poll(async () => (await bash("node get.js")).content).toContain("ECONNREFUSED");
   });
 
   test.skipIf(!hasPs)("leave nothing running once closed", async () => {
     const { command, count } = sleeper();
     const bash = open();
     await bash(`${command} & ${daemon(command)}`);
-    await expect.poll(count, PATIENT).toBe(2);
+    await expect.poll(count).toBe(2);
     await bash.close();
-    await expect.poll(count, PATIENT).toBe(0);
+    await expect.poll(count).toBe(0);
   });
 
   test.skipIf(!hasPs)("leave nothing behind when satyrn is killed", async () => {
@@ -115,10 +114,10 @@ describe.each(hasSandbox ? [true, false] : [false])("commands, sandboxed: %s", (
       cwd: folder,
       env: { ...process.env, TMPDIR: temp },
     });
-    await expect.poll(count, PATIENT).toBe(2);
+    await expect.poll(count).toBe(2);
     host.kill("SIGKILL");
-    await expect.poll(count, PATIENT).toBe(0);
-    await expect.poll(() => [...readdirSync(folder), ...readdirSync(temp)], PATIENT).toEqual([]);
+    await expect.poll(count).toBe(0);
+    await expect.poll(() => [...readdirSync(folder), ...readdirSync(temp)]).toEqual([]);
   });
 });
 

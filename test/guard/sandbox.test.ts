@@ -211,7 +211,7 @@ describe.skipIf(!hasSandbox || process.platform !== "linux")("the sandbox", () =
     await second(`(until [ -e go ]; do sleep 0.05; done; ${attempt}; mv go done) >/dev/null 2>&1 &`);
     await first.close();
     writeFileSync(join(folder, "go"), "");
-    await expect.poll(() => existsSync(join(folder, "done")), { timeout: 10_000 }).toBe(true);
+    await expect.poll(() => existsSync(join(folder, "done"))).toBe(true);
     await second.close();
     expect(readdirSync(folder)).toEqual(["done"]);
   });

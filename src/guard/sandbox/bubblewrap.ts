@@ -1,7 +1,7 @@
 // Each command gets mounts of its own, inside one network and process list that last as long as the sandbox. So a
 // server that one command starts is there for the next, and ending the keeper of those namespaces ends everything.
+import { sha256 } from "../../base/hash.ts";
 import { spawn } from "node:child_process";
-import { createHash } from "node:crypto";
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
@@ -76,7 +76,7 @@ function mounts({ layout, scratch }: Confinement): string[] {
 /** Passes options through a file. On the command line they would fill `ps`, and `pkill -f npm` would match them. */
 function withOptions(bwrap: readonly string[], options: readonly string[], scratch: string): string[] {
   const content = options.map((option) => `${option}\0`).join("");
-  const file = join(scratch, createHash("sha256").update(content).digest("hex"));
+  const file = join(scratch, sha256(content));
   if (!existsSync(file)) writeFileSync(file, content);
   return ["/bin/sh", "-c", 'exec "$@" 9<"$0"', file, ...bwrap, "--args", "9", "--"];
 }

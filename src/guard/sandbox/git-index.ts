@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../base/hash.ts";
 import { copyFileSync, existsSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { start } from "../../base/process.ts";
@@ -33,9 +33,7 @@ export async function quietIndex(
   const { atime, mtime, ctimeMs } = statSync(index);
   const copy = join(
     scratch,
-    createHash("sha256")
-      .update([ctimeMs, ...tracked].join("\0"))
-      .digest("hex"),
+    sha256([ctimeMs, ...tracked].join("\0")),
   );
   if (!existsSync(copy)) {
     copyFileSync(index, copy);

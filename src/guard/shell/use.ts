@@ -1,8 +1,9 @@
 import type { Arg } from "./words.ts";
 
 /**
- * What a program does to a path. `list` sees names only, `search` reads all that is under a folder,
- * `history` reads what git tracks there, `commits` prints stored files that it does not name, and `move` and `delete` take away all that is under one.
+ * What a program does to a path. `list` sees names only, `search` reads all that is under a folder, `history`
+ * reads what git tracks there, `commits` prints stored files that it does not name, and `move` and `delete` take away
+ * all that is under one.
  */
 export type Touch = "list" | "read" | "search" | "history" | "commits" | "write" | "move" | "delete";
 

@@ -1,3 +1,4 @@
+import { mayQuote } from "../quoting.ts";
 import { join } from "node:path";
 import type { CallContext, Extension, Tool } from "../../agent/tool.ts";
 import { SatyrnError } from "../../base/errors.ts";
@@ -50,9 +51,7 @@ function searchTool(root: string, files: ProjectFiles, guard: Guard): Tool {
           for (const hit of hits) {
             const file = join(root, hit.path);
             // This conversation may have rules that the index's root lacks.
-            const { verdict } = await guard.judge("search", [{ kind: "read", path: file }]);
-
-            if (verdict === "allow") shown.push({ ...hit, path: real.relative(file) });
+            if (await mayQuote(guard, "search", file)) shown.push({ ...hit, path: real.relative(file) });
           }
           return { content: describe(shown, budget, context).trim() || "No matches." };
         },

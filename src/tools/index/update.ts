@@ -1,3 +1,4 @@
+import { mayQuote } from "../quoting.ts";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
@@ -74,8 +75,7 @@ function whyUnread(path: string, bytes: number): string | undefined {
 export const totalBytes = (all: readonly { bytes: number }[]) => all.reduce((sum, { bytes }) => sum + bytes, 0);
 
 async function contentOf(path: string, { root, guard }: Survey): Promise<Entry["chunks"] | string> {
-  const { verdict } = await guard.judge("search", [{ kind: "read", path: join(root, path) }]);
-  if (verdict !== "allow") return "held by a rule";
+  if (!(await mayQuote(guard, "search", join(root, path)))) return "held by a rule";
   let text: string;
   try {
     text = new ProjectFiles(root).text(join(root, path)) ?? "";

@@ -1,3 +1,4 @@
+import { fenced } from "../../base/text.ts";
 import Turndown from "turndown";
 
 const FURNITURE = /^(SCRIPT|STYLE|NOSCRIPT|TEMPLATE|SVG|IFRAME|NAV|FOOTER|BUTTON|SELECT|DIALOG)$/i;
@@ -5,12 +6,9 @@ const FURNITURE = /^(SCRIPT|STYLE|NOSCRIPT|TEMPLATE|SVG|IFRAME|NAV|FOOTER|BUTTON
 const isFurniture = (node: Element) =>
   FURNITURE.test(node.nodeName) || /^(navigation|search|contentinfo)$/.test(node.getAttribute("role") ?? "");
 
-function fenced(node: Element): string {
-  const code = (node.textContent ?? "").trimEnd();
+function codeBlock(node: Element): string {
   const classes = [node.firstElementChild, node].map((part) => part?.getAttribute("class")).join(" ");
-  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `\n\n${fence}${/\blang(?:uage)?-([\w+#-]+)/.exec(classes)?.[1] ?? ""}\n${code}\n${fence}\n\n`;
+  return `\n\n${fenced(node.textContent ?? "", /\blang(?:uage)?-([\w+#-]+)/.exec(classes)?.[1])}\n\n`;
 }
 
 function row(cells: string, node: Element): string {
@@ -37,7 +35,7 @@ export function toMarkdown(html: string, url: URL): string {
   const mains: string[] = [];
   rule("a", (text, node) => link(text, node, url));
   rule("img", (_, node) => node.getAttribute("alt") ?? "");
-  rule("pre", (_, node) => fenced(node));
+  rule("pre", (_, node) => codeBlock(node));
   rule("title", (text) => `\n\n${text}\n\n`);
   rule(["td", "th"], (text) => ` ${text.trim().replace(/\s+/g, " ").replaceAll("|", "\\|")} |`);
   rule("tr", row);

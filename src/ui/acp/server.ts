@@ -4,7 +4,7 @@ import { Readable, Writable } from "node:stream";
 import { type AgentContext, agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk";
 import { version } from "../../../package.json";
 import { listConversations } from "../../agent/log.ts";
-import { SatyrnError } from "../../base/errors.ts";
+import { SatyrnError, withHint } from "../../base/errors.ts";
 import { modesOf, optionsOf, setOption } from "./options.ts";
 import { EditorSession, type Open, type Opening } from "./session.ts";
 
@@ -13,7 +13,7 @@ const INTERNAL_ERROR = -32603;
 /** The SDK would replace the message with "Internal error". */
 function explain(error: unknown): never {
   if (!(error instanceof SatyrnError)) throw error;
-  throw new RequestError(INTERNAL_ERROR, [error.message, error.hint].filter(Boolean).join("\n"));
+  throw new RequestError(INTERNAL_ERROR, withHint(error));
 }
 
 function checkFolder(cwd: string): string {

@@ -1,3 +1,4 @@
+import { fenced } from "../../base/text.ts";
 import { realpathSync } from "node:fs";
 import {
   type AgentContext,
@@ -12,7 +13,6 @@ import type { SlashCommand } from "../../agent/tool.ts";
 import type { Conversation, Person } from "../../agent/types.ts";
 import { unlessAborted } from "../../base/abort.ts";
 import { SatyrnError } from "../../base/errors.ts";
-import { fenced } from "../history.ts";
 import { optionsOf } from "./options.ts";
 import { personBehind } from "./person.ts";
 import { requestOf } from "./prompt.ts";

@@ -3,8 +3,7 @@ import { resolve } from "node:path";
 import type { SessionUpdate, ToolCall, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
 import type { AgentEvent, PlanStep } from "../../agent/events.ts";
 import type { FileChange } from "../../agent/tool.ts";
-import { printable } from "../../base/text.ts";
-import { fenced } from "../history.ts";
+import { fenced, printable } from "../../base/text.ts";
 import { literal } from "../literal.ts";
 
 const KINDS = new Map<string, ToolKind>([

@@ -10,7 +10,7 @@ import { earlierRequests } from "./input/recall.ts";
 import { type Job, Jobs } from "./jobs.ts";
 import { Session } from "./session.ts";
 import { request, thrown } from "./view/blocks.ts";
-import { shortPath } from "./view/footer.ts";
+import { shortPath } from "./view/text.ts";
 import { loadHighlighter } from "./view/markdown.ts";
 
 const MOST_COMPLETED_FILES = 100_000;

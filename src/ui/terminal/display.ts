@@ -70,7 +70,6 @@ export class Display {
     const look = {
       border: mode === "plan" || mode === "full" ? MODE_PAINTS[mode] : kleur.dim,
       placeholder: placeholder(mode, busy),
-      focused: true,
     };
     const bottom = [
       ...queueLines(queued),

@@ -7,7 +7,7 @@ import type { Display } from "./display.ts";
 import type { Choices, Host } from "./host.ts";
 import { personAt, trustQuestion } from "./input/questions.ts";
 import { note, thrown } from "./view/blocks.ts";
-import { shortPath } from "./view/footer.ts";
+import { shortPath } from "./view/text.ts";
 
 /** The conversation that is open, and the changes from one to another. */
 export class Session {

@@ -7,7 +7,7 @@ import { type Card, cardsOf, describeStanding, isRoutine, reportOfTask } from ".
 import { loadWorkflow, ownWorkflow, type Workflow } from "../../board/workflow.ts";
 import { isTrusted } from "../../config/trust.ts";
 import { reportOf } from "../../runs/results.ts";
-import { localTime } from "../plain/runs.ts";
+import { formatWhen } from "../format.ts";
 import { drawWorkflow } from "./diagram.ts";
 import {
   badge,
@@ -86,7 +86,7 @@ function entry(one: Entry, { link }: View): Html {
   const { time, kind, actor, text, run } = one;
   const notes = isRoutine(one) ? "" : one.notes;
   const said = run ? html`<a href="${link(`/runs/${run}`)}">${printable(text)}</a>` : printable(text);
-  return html`<li class="${toneOf(kind)}"><div><span>${said}</span><small>${actor} · <time datetime="${time}">${localTime(time)}</time></small></div>${block(notes)}</li>`;
+  return html`<li class="${toneOf(kind)}"><div><span>${said}</span><small>${actor} · <time datetime="${time}">${formatWhen(time)}</time></small></div>${block(notes)}</li>`;
 }
 
 export async function taskPage(view: View, id: number): Promise<Page> {

@@ -1,9 +1,5 @@
 import { html } from "hono/html";
 import { formatBytes, plural, printable } from "../../base/text.ts";
-import { benchCharts } from "../../bench/report/html.ts";
-import { remarksOn } from "../../bench/report/tables.ts";
-import { score } from "../../bench/score.ts";
-import { type Bench, storedBenches } from "../../bench/store.ts";
 import { cardsOf, type Standing } from "../../board/tasks.ts";
 import { GIB, type Machine } from "../../machine/types.ts";
 import { thisMachine } from "../../runtime/models/here.ts";
@@ -12,10 +8,9 @@ import { defaultModel } from "../../runtime/models/window.ts";
 import { installedOllama } from "../../runtime/ollama.ts";
 import { loadedModels, runningServer } from "../../runtime/server.ts";
 import { workflowFor } from "./board.ts";
-import { badge, empty, facts, grid, type Html, nameOf, type Page, pills, projectsOf, type View } from "./page.ts";
+import { badge, facts, grid, type Html, nameOf, type Page, projectsOf, type View } from "./page.ts";
 import { runsGrid } from "./runs.ts";
 
-const MOST_BENCHES = 8;
 const SHOWN: Partial<Record<Standing, string>> = {
   working: "working",
   waiting: "waiting for you",
@@ -71,24 +66,3 @@ export async function overviewPage(view: View): Promise<Page> {
   return { title: "Overview", section: "Overview", body };
 }
 
-export function benchPage({ link }: View, id: string | undefined): Page {
-  const benches: Bench[] = [];
-  for (const stored of storedBenches()) if (stored.results.length > 0 && benches.push(stored) === MOST_BENCHES) break;
-  const bench = benches.find((one) => one.id === id) ?? benches[0];
-  if (!bench)
-    return {
-      title: "Bench",
-      section: "Bench",
-      body: html`<h1>Bench</h1>${empty("Nothing has been measured yet. Run", "satyrn bench")}`,
-    };
-  const scored = score(bench.results);
-  const choices = benches.map((one) => ({
-    name: `${one.plan.suite}, ${one.id.slice(0, 10)}`,
-    href: link("/bench", { id: one.id }),
-    current: one === bench,
-  }));
-  const body = html`<div class="top"><h1>Bench</h1>${pills("Benches", choices)}</div>
-    ${remarksOn(bench, scored).map((remark) => html`<p class="remark">${remark}</p>`)}
-    <div class="panel charts">${benchCharts(scored)}</div>`;
-  return { title: "Bench", section: "Bench", body };
-}

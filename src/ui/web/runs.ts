@@ -1,10 +1,11 @@
+import { formatWhen, percent } from "../format.ts";
 import { html } from "hono/html";
 import { formatSeconds, plural, printable } from "../../base/text.ts";
 import { chosenAttempt, type Report, reportOf } from "../../runs/results.ts";
 import { routeStats } from "../../runs/stats.ts";
 import type { ListedRun } from "../../runs/store.ts";
 import { type Attempt, type Evidence, FAILURES, type Line } from "../../runs/types.ts";
-import { describeEvidence, describeFailures, localTime, percent } from "../plain/runs.ts";
+import { describeEvidence, describeFailures } from "../plain/runs.ts";
 import {
   badge,
   block,
@@ -28,7 +29,7 @@ export function runsGrid(runs: readonly ListedRun[], { link }: View): Html {
   if (runs.length === 0) return empty("No runs yet. In a repository, run", 'satyrn run "a task" --verify COMMAND');
   const rows = runs.map(({ id, title, status, project, route, seconds, created }) => [
     html`<a id="run-${id}" href="${link(`/runs/${id}`)}">${printable(title)}</a>`,
-    ...[badge(status), nameOf(project), route, status === "running" ? "" : formatSeconds(seconds), localTime(created)],
+    ...[badge(status), nameOf(project), route, status === "running" ? "" : formatSeconds(seconds), formatWhen(created)],
   ]);
   return grid(["Task", "Status", "Project", "Route", "Time", "Started"], rows);
 }
@@ -131,7 +132,7 @@ export async function runPage(view: View, id: string, number: number | undefined
   const body = html`<p class="remark"><a href="${view.link("/runs", { project: run.project })}">${nameOf(run.project)}</a> / run ${run.id}</p>
     <h1>${printable(run.title)} ${badge(run.status)}</h1>
     <div class="panel">${facts({
-      Started: localTime(run.created),
+      Started: formatWhen(run.created),
       Time: run.status !== "running" && formatSeconds(run.seconds),
       Task: run.task && html`<a href="${view.link(`/tasks/${run.task}`)}">task ${run.task}</a>`,
       "Built on": html`<code>${run.base.slice(0, 8)}</code>`,

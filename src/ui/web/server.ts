@@ -9,7 +9,8 @@ import { loadWorkflow } from "../../board/workflow.ts";
 import { tryGit } from "../../workspace/worktree/git.ts";
 import { boardPage, taskPage } from "./board.ts";
 import { drawWorkflow } from "./diagram.ts";
-import { benchPage, overviewPage } from "./overview.ts";
+import { benchPage } from "./bench.ts";
+import { overviewPage } from "./overview.ts";
 import { assets, layout, type Page, problemPage, type Sources, type View } from "./page.ts";
 import { runPage, runsPage } from "./runs.ts";
 

@@ -1,16 +1,8 @@
+import { parseObject } from "../../base/json.ts";
 import { SatyrnError } from "../../base/errors.ts";
 import { isNotebook, type LoadedFile } from "../files.ts";
 import { EMPTY_NOTEBOOK, notebookWith } from "../notebook.ts";
 import { plainText, type Splice, spliceBytes } from "./bytes.ts";
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 function rewritten(bytes: Buffer, text: string): Buffer {
   return spliceBytes(bytes, { start: 0, end: plainText(bytes).length, text });
@@ -29,7 +21,7 @@ export function withContent(path: string, file: LoadedFile | undefined, content:
   const asCells = isNotebook(path) && !text.trimStart().startsWith("{");
   if (asCells && file?.cells) return withSplice(file, { start: 0, end: file.text.length, text });
   if (asCells) return Buffer.from(notebookWith(EMPTY_NOTEBOOK, text));
-  if (isNotebook(path) && !isJson(text)) {
+  if (isNotebook(path) && !parseObject(text)) {
     throw new SatyrnError(
       "Not written: a notebook must be valid JSON.",
       "Write its cells instead, each under # %% [code].",

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { folderOf, listConversations } from "../../../agent/log.ts";
 import { SatyrnError } from "../../../base/errors.ts";
-import { formatWhen } from "../../history.ts";
+import { formatWhen } from "../../format.ts";
 import { note } from "../view/blocks.ts";
 import { typedPath } from "./files.ts";
 import type { Command } from "./types.ts";

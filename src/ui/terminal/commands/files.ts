@@ -1,22 +1,18 @@
+import { expandHome } from "../../../guard/paths.ts";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { SatyrnError } from "../../../base/errors.ts";
 import { env } from "../../../config/env.ts";
 import { indent, note } from "../view/blocks.ts";
 import { diffRows, diffSize, drawDiff } from "../view/diff.ts";
-import { shortPath } from "../view/footer.ts";
-import { plain } from "../view/text.ts";
+import { plain, shortPath } from "../view/text.ts";
 import type { Command } from "./types.ts";
 
 /** The existing path that a person typed, completed or dragged in: with `@`, quotes, `~` or escaped spaces. */
 export function typedPath(folder: string, typed: string): string {
-  const bare = typed
-    .replace(/^@?(["'])(.*)\1$/, "$2")
-    .replaceAll("\\ ", " ")
-    .replace(/^~(?=$|[\\/])/, () => homedir());
+  const bare = expandHome(typed.replace(/^@?(["'])(.*)\1$/, "$2").replaceAll("\\ ", " "));
   const path = [bare, bare.replace(/^@/, "")].map((name) => resolve(folder, name)).find((each) => existsSync(each));
   if (!path) throw new SatyrnError(`${resolve(folder, bare)} does not exist.`, "Check the name.");
   return path;

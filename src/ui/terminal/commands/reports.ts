@@ -1,9 +1,9 @@
+import { percent } from "../../format.ts";
 import kleur from "kleur";
 import { formatSeconds } from "../../../base/text.ts";
 import { MODE_MEANINGS } from "../../modes.ts";
 import { pairs } from "../view/blocks.ts";
-import { percent, shortPath } from "../view/footer.ts";
-import { formatCount, oneLine } from "../view/text.ts";
+import { shortPath, formatCount, oneLine } from "../view/text.ts";
 import type { Command } from "./types.ts";
 
 const BAR_CELLS = 12;
@@ -26,7 +26,7 @@ export const context: Command = {
       ),
       kleur.bold(row("total", formatCount(used), formatSeconds(total))),
       "",
-      kleur.dim(`  ${percent(used, window)} of ${formatCount(window)}. What is cached is not read again.`),
+      kleur.dim(`  ${percent(used / window)} of ${formatCount(window)}. What is cached is not read again.`),
     ]);
   },
 };

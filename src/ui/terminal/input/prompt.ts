@@ -43,6 +43,7 @@ export class Prompt {
     const renderer: Pick<TUI, "terminal" | "requestRender"> = screen;
     const layout = { paddingX: 2, autocompleteMaxVisible: 7 };
     this.editor = new Editor(renderer as TUI, { borderColor: kleur.dim, selectList: listTheme }, layout);
+    this.editor.focused = true;
     this.editor.setAutocompleteProvider(new Completion(options));
     this.editor.onChange = () => {
       clearTimeout(this.pause);
@@ -83,16 +84,15 @@ export class Prompt {
     this.editor.handleInput(data.startsWith(PASTE.start) ? toEditor(data) : data);
   }
 
-  render(width: number, look: { border: Paint; placeholder: string; focused: boolean }): string[] {
+  render(width: number, look: { border: Paint; placeholder: string }): string[] {
     const text = this.editor.getText();
     const border = text.startsWith("!") ? kleur.yellow : look.border;
-    this.editor.focused = look.focused;
     // The editor paints its rule a character at a time; one colour for the whole line is a tenth of the bytes.
     this.editor.borderColor = (rule) => rule;
     const lines = this.editor.render(width).map((line) => (line.startsWith("─") ? border(line) : line.trimEnd()));
     const first = text
       ? (lines[1] ?? "").slice(2)
-      : (look.focused ? `${CURSOR_MARKER}\x1b[7m` : "") + kleur.dim(look.placeholder);
+      : `${CURSOR_MARKER}\x1b[7m${kleur.dim(look.placeholder)}`;
     return lines.with(1, `${kleur.cyan().bold("›")} ${first}`);
   }
 }

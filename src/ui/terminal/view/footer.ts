@@ -1,10 +1,9 @@
-import { homedir } from "node:os";
-import { basename, join, relative } from "node:path";
+import { percent } from "../../format.ts";
+import { basename } from "node:path";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import kleur from "kleur";
 import type { AgentEvent } from "../../../agent/events.ts";
 import type { Conversation } from "../../../agent/types.ts";
-import { isInside } from "../../../base/files.ts";
 import type { Mode } from "../../../config/choices.ts";
 import type { Usage } from "../../../model/types.ts";
 import { clip, dotted, oneLine, type Paint, spread } from "./text.ts";
@@ -16,14 +15,6 @@ export const MODE_PAINTS: Record<Mode, Paint> = {
   auto: kleur.green,
   full: kleur.red,
 };
-
-export function shortPath(path: string): string {
-  return oneLine(isInside(homedir(), path) ? join("~", relative(homedir(), path)) : path);
-}
-
-export function percent(part: number, whole: number): string {
-  return `${Math.round((part / Math.max(1, whole)) * 100)}%`;
-}
 
 /** Mode, model, how full the window is, and how much of the last request came from the cache. */
 export class Footer {
@@ -47,8 +38,8 @@ export class Footer {
     const { mode, model, effort, folder } = this.conversation;
     this.used ??= this.conversation.context().used;
     const window = model.context >= 1024 ? `${Math.round(model.context / 1024)}k` : model.context;
-    const fill = `${percent(this.used, model.context)} of ${window}`;
-    const figures = dotted(fill, this.usage?.read ? `cache ${percent(this.usage.cached, this.usage.read)}` : undefined);
+    const fill = `${percent(this.used / model.context)} of ${window}`;
+    const figures = dotted(fill, this.usage?.read ? `cache ${percent(this.usage.cached / this.usage.read)}` : undefined);
     const name =
       oneLine(model.name.replace(/:latest$/, "")) +
       (effort === "off" || model.efforts.length === 0 ? "" : ` (${effort})`);

@@ -1,5 +1,8 @@
+import { isInside } from "../../../base/files.ts";
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import kleur from "kleur";
+import { homedir } from "node:os";
+import { join, relative } from "node:path";
 import { plural, printable } from "../../../base/text.ts";
 
 export type Paint = (text: string) => string;
@@ -44,7 +47,7 @@ export function more(count: number, how = "Ctrl+O"): string {
 }
 
 export function formatCount(count: number): string {
-  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+  return Math.round(count).toLocaleString("en");
 }
 
 /** A program's output as a terminal would leave it: of a line that was rewritten, only its last state. */
@@ -52,3 +55,8 @@ export function outputLines(output: string): string[] {
   const text = output.trimEnd();
   return text ? text.split(/\r*\n/).map((line) => clean(line.slice(line.lastIndexOf("\r") + 1))) : [];
 }
+
+export function shortPath(path: string): string {
+  return oneLine(isInside(homedir(), path) ? join("~", relative(homedir(), path)) : path);
+}
+
