@@ -101,4 +101,3 @@ export function fenced(text: string, language = ""): string {
   const fence = backticks(text, 3);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
-

@@ -1,6 +1,6 @@
 // Drains a project's queue. Each step reads the task from the store and ends with one transaction, so a worker that is
 // killed at any point leaves a task that the next one can carry on.
-import { withHint, SatyrnError } from "../base/errors.ts";
+import { SatyrnError, withHint } from "../base/errors.ts";
 import { salvage } from "../runs/checkouts.ts";
 import { requireSandbox } from "../runs/judge.ts";
 import { discardRun } from "../runs/results.ts";

@@ -1,5 +1,5 @@
 // Runs and tasks as the terminal shows them.
-import { formatWhen, percent } from "../ui/format.ts";
+
 import kleur from "kleur";
 import { formatSeconds, plural, printable } from "../base/text.ts";
 import type { Entry } from "../board/store.ts";
@@ -8,6 +8,7 @@ import type { Report } from "../runs/results.ts";
 import { ENOUGH, type Estimate, type RouteStats } from "../runs/stats.ts";
 import type { ListedRun } from "../runs/store.ts";
 import type { Attempt, Line } from "../runs/types.ts";
+import { formatWhen, percent } from "../ui/format.ts";
 import { describeEvidence, describeFailures } from "../ui/plain/runs.ts";
 import { table } from "./output.ts";
 

@@ -1,8 +1,8 @@
-import { jsonEvents } from "../base/json.ts";
 import { dirname, join } from "node:path";
 import * as z from "zod";
+import { jsonEvents } from "../base/json.ts";
 import { readToml, toToml } from "../config/toml.ts";
-import { PATIENCE_MS, KEY_VARIABLE, reasoningEffort, v1Url, writeSetting, writeSystemPrompt } from "./home.ts";
+import { KEY_VARIABLE, PATIENCE_MS, reasoningEffort, v1Url, writeSetting, writeSystemPrompt } from "./home.ts";
 import { npmInstaller } from "./npm.ts";
 import type { Answer, Command, Job, Launcher } from "./types.ts";
 

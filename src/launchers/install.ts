@@ -1,7 +1,7 @@
-import { sha256 } from "../base/hash.ts";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { readRecord, writeRecord } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
 import { withLock } from "../base/lock.ts";
 import type { Progress } from "../base/progress.ts";
 import { runtimePath } from "../config/paths.ts";

@@ -1,8 +1,8 @@
-import { installStep } from "./step.ts";
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../base/files.ts";
 import { configPath } from "../config/paths.ts";
+import { installStep } from "./step.ts";
 import type { Installer } from "./types.ts";
 
 /** Installs exactly what the agent's lockfile names. No package's script runs, except `finish`. */

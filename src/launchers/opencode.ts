@@ -1,8 +1,10 @@
-import { jsonEvents } from "../base/json.ts";
 import { join } from "node:path";
-import { attachedFiles, PATIENCE_MS,
+import { jsonEvents } from "../base/json.ts";
+import {
+  attachedFiles,
   KEY_VARIABLE,
   longestReply,
+  PATIENCE_MS,
   reasoningEffort,
   v1Url,
   writeSetting,

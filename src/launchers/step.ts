@@ -14,4 +14,3 @@ export async function installStep(argv: string[], cwd: string, signal?: AbortSig
   const tail = stderr.trim().split("\n").slice(-12).join("\n");
   throw new SatyrnError(`${argv.slice(0, 4).join(" ")} failed:\n${tail}`, "Put that right, then try again.");
 }
-

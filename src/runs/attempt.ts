@@ -1,7 +1,7 @@
-import { delayOf } from "../base/abort.ts";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import type { AgentEvent, ResultEvent } from "../agent/events.ts";
+import { delayOf } from "../base/abort.ts";
 import { parseObject } from "../base/json.ts";
 import { start } from "../base/process.ts";
 import { silent } from "../base/progress.ts";

@@ -24,12 +24,7 @@ function some(paths: readonly string[]): string {
 function isTest(path: string, verifiers: readonly string[]): boolean {
   const name = posix.basename(path);
   const isRun = () => verifiers.some((command) => command.split(/[\s"';&|()/]+/).includes(name));
-  return (
-    !PROSE.test(name) &&
-    (TEST_FOLDER.test(path) ||
-      TEST_NAME.test(name) ||
-      (CHECKER_NAME.test(name) && isRun()))
-  );
+  return !PROSE.test(name) && (TEST_FOLDER.test(path) || TEST_NAME.test(name) || (CHECKER_NAME.test(name) && isRun()));
 }
 
 async function editsTo(span: Span, path: string): Promise<{ removed: string[]; added: string[] } | undefined> {

@@ -1,8 +1,8 @@
-import { withHint } from "../base/errors.ts";
 import type { ResultEvent } from "../agent/events.ts";
+import { withHint } from "../base/errors.ts";
+import { jsonEvents } from "../base/json.ts";
 import { env } from "../config/env.ts";
 import { entryPoint } from "../config/paths.ts";
-import { jsonEvents } from "../base/json.ts";
 import type { Launch, LaunchOptions } from "../launchers/launch.ts";
 import type { Request } from "../launchers/types.ts";
 import { runningServer } from "../runtime/server.ts";

@@ -10,4 +10,3 @@ export function thisOwner(): string {
 
 export const isAlive = (owner: string | null) =>
   owner !== null && (owner === thisOwner() || isRunning(JSON.parse(owner)));
-

@@ -92,10 +92,7 @@ export async function review(
   try {
     return await withModel(reviewer.settings, host, async (model) => {
       name = model.info.name;
-      return { kind: "reviewer",
-        name,
-        ...(await ask(model, reviewer, request, timeLimit(seconds, host.signal))),
-      };
+      return { kind: "reviewer", name, ...(await ask(model, reviewer, request, timeLimit(seconds, host.signal))) };
     });
   } catch (error) {
     host.signal.throwIfAborted();

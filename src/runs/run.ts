@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { deleteConversation } from "../agent/log.ts";
-import { withHint, SatyrnError } from "../base/errors.ts";
+import { SatyrnError, withHint } from "../base/errors.ts";
 import { formatSeconds } from "../base/text.ts";
 import { capText } from "../workspace/output.ts";
 import { importPaths } from "../workspace/worktree/borrow.ts";

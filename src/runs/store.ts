@@ -1,9 +1,9 @@
-import { isAlive, thisOwner } from "./owner.ts";
 import { randomBytes } from "node:crypto";
 import { type Database, openDatabase } from "../base/database.ts";
 import { SatyrnError } from "../base/errors.ts";
 import { runtimePath } from "../config/paths.ts";
 import type { Worktree } from "../workspace/worktree/worktree.ts";
+import { isAlive, thisOwner } from "./owner.ts";
 import type { Attempt, Line, Order, Run } from "./types.ts";
 
 // Lists and statistics read only indexes and short columns, so long texts cost nothing until a run is opened.

@@ -42,4 +42,3 @@ export function mergingWrite(write: Tool, files: ProjectFiles): Tool {
     },
   };
 }
-

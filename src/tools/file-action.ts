@@ -1,9 +1,10 @@
 // What the file tools share: their specs, their errors, and the way that a change is previewed and saved.
-import { withContent } from "../workspace/edit/apply.ts";
+
 import type { Action, FileChange } from "../agent/tool.ts";
 import { codeOf, SatyrnError } from "../base/errors.ts";
 import type { JsonSchema, ToolSpec } from "../model/types.ts";
 import { unifiedDiff } from "../workspace/diff.ts";
+import { withContent } from "../workspace/edit/apply.ts";
 import { type LoadedFile, loaded, type ProjectFiles } from "../workspace/files.ts";
 import { nearestFile } from "../workspace/search.ts";
 
@@ -103,4 +104,3 @@ export function rewriteAction(
     return { bytes: withContent(path, file, await rewrite(file, budget)), known: files.isCurrent(path, file.bytes) };
   });
 }
-

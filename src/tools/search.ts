@@ -1,4 +1,3 @@
-import { mayQuote } from "./quoting.ts";
 import { resolve } from "node:path";
 import type { Tool } from "../agent/tool.ts";
 import { isSecretPath } from "../guard/secrets.ts";
@@ -7,6 +6,7 @@ import { type ProjectFiles, statOf } from "../workspace/files.ts";
 import { page } from "../workspace/read.ts";
 import { type Hit, listFiles, PatternError, type Scope, searchText } from "../workspace/search.ts";
 import { explained, missingFile, specOf } from "./file-action.ts";
+import { mayQuote } from "./quoting.ts";
 
 const MAX_HITS = 200;
 const MAX_COLUMNS = 200;

@@ -1,5 +1,5 @@
-import { backticks, fenced } from "../base/text.ts";
 import type { LoggedEvent } from "../agent/events.ts";
+import { backticks, fenced } from "../base/text.ts";
 
 function code(text: string): string {
   const marks = backticks(text, 1);

@@ -1,7 +1,7 @@
-import { delayOf, inTime } from "../base/abort.ts";
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { delayOf, inTime } from "../base/abort.ts";
 import { endFamily, newMark } from "../base/family.ts";
 import { start } from "../base/process.ts";
 import { estimateTokens, formatBytes, printable } from "../base/text.ts";

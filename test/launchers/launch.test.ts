@@ -1,9 +1,10 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { silent } from "../../src/base/progress.ts";
 import { aider } from "../../src/launchers/aider.ts";
 import { codex } from "../../src/launchers/codex.ts";
+import { installAgent } from "../../src/launchers/install.ts";
 import { hasSandbox, homeWithToy, MODE, SHELL_TOY, serve } from "../bench/support.ts";
 import { satyrn, scratch } from "../support/cli.ts";
 
@@ -106,6 +107,18 @@ test("settings are never written through a link that an agent left", async () =>
   symlinkSync(join(elsewhere, "mine"), join(home, "config.toml"));
   await codex.command(job({ home, request: { prompt: "go", named: [] } }), "", silent);
   expect(readFileSync(join(elsewhere, "mine"), "utf8")).toBe("kept");
+});
+
+test("an agent installed under format 1 is installed again only when its pin changes", async () => {
+  vi.stubEnv("SATYRN_HOME", scratch());
+  onTestFinished(() => vi.unstubAllEnvs());
+  cpSync("test/fixtures/formats/install-1/agents", join(process.env.SATYRN_HOME, "agents"), { recursive: true });
+  const installed = [];
+  for (const pin of ["1.0", "2.0", "2.0"]) {
+    const installer = { pin: () => pin, install: () => installed.push(pin) };
+    await installAgent("toy", silent, { launcher: { installer } });
+  }
+  expect(installed).toEqual(["2.0"]);
 });
 
 test("every locked package has a hash, and no address", () => {

@@ -282,6 +282,46 @@ describe.each(Object.entries(CASES))("%s", (path, cases) => {
   });
 });
 
+describe("a test or a route", () => {
+  const it = (title, code, margin = "") =>
+    `${margin}it("${title}", () => {\n${margin}  expect(${code}).toBe(3);\n${margin}});\n`;
+  const group = (...tests) => `describe("sums", () => {\n${tests.map((one) => it(...one, "  ")).join("\n")}});\n`;
+  const [adds, takes] = [
+    ["adds", "add(1, 2)"],
+    ["takes", "sub(5, 2)"],
+  ];
+  const head = 'const { add } = require("./a");\n\n';
+
+  test.each([
+    ["alone", it(...adds), it(...takes), `${it(...adds)}\n${it(...takes)}`],
+    ["after the old one", it(...adds), `${it(...adds)}\n${it(...takes)}`, `${it(...adds)}\n${it(...takes)}`],
+    ["in its group", group(adds), group(takes), group(adds, takes)],
+    ["indented for its group", group(adds), it(...takes, "  "), group(adds, takes)],
+  ])("is added beside its like: %s", async (_, file, block, expected) => {
+    expect(await mergeBlock("a.js", head + file, block, "add a test")).toBe(head + expected);
+  });
+
+  test("is changed in its title or its code", async () => {
+    for (const block of [it("sums", "add(1, 2)"), it("adds", "add(2, 1)")]) {
+      expect(await mergeBlock("a.js", head + it(...adds), block, "")).toBe(head + block);
+    }
+  });
+});
+
+test.each([
+  ["a.go", "package a\n\nconst (\n\ta = 1\n\tb = 2\n)\n\nfunc f() {}\n", "const a = 5\n"],
+  ["a.js", "const a = 1,\n  b = 2;\n\nfunction f() {}\n", "const a = 5;\n"],
+  ["a.js", "let a = 1; let b = 2;\n\nfunction f() {}\n", "let a = 5;\n"],
+  [
+    "a.js",
+    "module.exports = {\n  a() {},\n  b: () => 2,\n};\n\nfunction f() {}\n",
+    "module.exports = {\n  a() {},\n};\n",
+  ],
+])("a block drops nothing that shares a declaration with it, unless asked (%#)", async (path, file, block) => {
+  await expect(mergeBlock(path, file, block, "change a")).rejects.toThrow("would drop b");
+  expect(await mergeBlock(path, file, block, "b can go")).toContain(block);
+});
+
 test("a block with nothing in common is not guessed at", async () => {
   expect(await mergeBlock("needs.txt", "flask\n", "requests\n", "")).toBeUndefined();
 });

@@ -9,6 +9,18 @@ test("a rename follows code and __all__, and leaves strings, longer names and mo
   expect(await renameIn("a.py", source("calc"), "calc", "total")).toBe(source("total"));
 });
 
+test.each([
+  ["a.js", 'const path = require("path");\nconsole.log(path.log, NAME(), util.NAME());\n'],
+  ["a.py", "import os, math\nimport util\nprint(math.log(2), os.path.log, NAME(), util.NAME())\n"],
+  ["a.go", 'package a\n\nimport (\n\t"math"\n\t"app/util"\n)\n\nvar x = math.log(NAME(util.NAME))\n'],
+])("a rename in %s leaves the language's own library", async (path, source) => {
+  expect(await renameIn(path, source.replaceAll("NAME", "log"), "log", "note")).toBe(source.replaceAll("NAME", "note"));
+});
+
+test("a removal does not take what is declared beside it", async () => {
+  await expect(removeFrom("a.go", "package a\n\nconst (\n\tA = 1\n\tB = 2\n)\n", "A")).rejects.toThrow("with B");
+});
+
 test("a removal takes the comment and the export too", async () => {
   const kept = "function a() {}\n\n";
   const file = `${kept}// Old.\nfunction b() {\n  return 1;\n}\n\nmodule.exports = { a, b };\n`;

@@ -1,10 +1,10 @@
-import { formatWhen } from "../../ui/format.ts";
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { deleteConversation, listConversations, readEvents } from "../../agent/log.ts";
 import { SatyrnError } from "../../base/errors.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { printable } from "../../base/text.ts";
+import { formatWhen } from "../../ui/format.ts";
 import { toMarkdown } from "../../ui/history.ts";
 import { examples, note, print, printJson, table } from "../output.ts";
 import type { Define } from "../program.ts";

@@ -1,6 +1,6 @@
 // Each command gets mounts of its own, inside one network and process list that last as long as the sandbox. So a
 // server that one command starts is there for the next, and ending the keeper of those namespaces ends everything.
-import { sha256 } from "../../base/hash.ts";
+
 import { spawn } from "node:child_process";
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { SatyrnError } from "../../base/errors.ts";
 import { isInside } from "../../base/files.ts";
+import { sha256 } from "../../base/hash.ts";
 import { findProgram, start } from "../../base/process.ts";
 import { findBubblewrap } from "../../config/bubblewrap.ts";
 import { repositoryRoot } from "../../config/paths.ts";

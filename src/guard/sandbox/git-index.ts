@@ -1,6 +1,6 @@
-import { sha256 } from "../../base/hash.ts";
 import { copyFileSync, existsSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { basename, join, relative } from "node:path";
+import { sha256 } from "../../base/hash.ts";
 import { start } from "../../base/process.ts";
 import { childEnv } from "../../config/env.ts";
 import { repositoryRoot } from "../../config/paths.ts";
@@ -31,10 +31,7 @@ export async function quietIndex(
   const index = tracked.length > 0 && indexOf(folder);
   if (!index) return undefined;
   const { atime, mtime, ctimeMs } = statSync(index);
-  const copy = join(
-    scratch,
-    sha256([ctimeMs, ...tracked].join("\0")),
-  );
+  const copy = join(scratch, sha256([ctimeMs, ...tracked].join("\0")));
   if (!existsSync(copy)) {
     copyFileSync(index, copy);
     // git tells from the index's own time which of its entries it must check again.

@@ -1,5 +1,5 @@
-import { timeLimit } from "../../base/abort.ts";
 import { relative, sep } from "node:path";
+import { timeLimit } from "../../base/abort.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { maskSecrets } from "../../guard/secrets.ts";

@@ -1,4 +1,3 @@
-import { mayQuote } from "../quoting.ts";
 import { join } from "node:path";
 import type { CallContext, Extension, Tool } from "../../agent/tool.ts";
 import { SatyrnError } from "../../base/errors.ts";
@@ -8,6 +7,7 @@ import { realPath } from "../../guard/paths.ts";
 import type { Guard } from "../../guard/types.ts";
 import { ProjectFiles, statOf } from "../../workspace/files.ts";
 import { missingFile, specOf } from "../file-action.ts";
+import { mayQuote } from "../quoting.ts";
 import type { Passage } from "./store.ts";
 
 const MOST_HITS = 6;

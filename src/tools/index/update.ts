@@ -1,4 +1,3 @@
-import { mayQuote } from "../quoting.ts";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
@@ -15,6 +14,7 @@ import { ProjectFiles } from "../../workspace/files.ts";
 import { hashOf } from "../../workspace/hash.ts";
 import { linesOf } from "../../workspace/read.ts";
 import { GENERATED, listFiles } from "../../workspace/search.ts";
+import { mayQuote } from "../quoting.ts";
 import { chunksOf } from "./chunks.ts";
 import type { Entry, Store } from "./store.ts";
 

@@ -1,5 +1,5 @@
-import { fenced } from "../../base/text.ts";
 import Turndown from "turndown";
+import { fenced } from "../../base/text.ts";
 
 const FURNITURE = /^(SCRIPT|STYLE|NOSCRIPT|TEMPLATE|SVG|IFRAME|NAV|FOOTER|BUTTON|SELECT|DIALOG)$/i;
 

@@ -1,7 +1,7 @@
-import { fenced } from "../../base/text.ts";
 import { randomUUID } from "node:crypto";
 import type { PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Person } from "../../agent/types.ts";
+import { fenced } from "../../base/text.ts";
 import { literal } from "../literal.ts";
 import { diffContent, textContent, titleOf } from "./updates.ts";
 

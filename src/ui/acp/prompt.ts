@@ -1,8 +1,8 @@
-import { fenced } from "../../base/text.ts";
 import { isAbsolute, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type ContentBlock, RequestError } from "@agentclientprotocol/sdk";
 import { isInside } from "../../base/files.ts";
+import { fenced } from "../../base/text.ts";
 
 /** A file's path as the person would type it; any other address as it is. */
 function nameOf(uri: string, folder: string): string {

@@ -1,4 +1,3 @@
-import { fenced } from "../../base/text.ts";
 import { realpathSync } from "node:fs";
 import {
   type AgentContext,
@@ -13,6 +12,7 @@ import type { SlashCommand } from "../../agent/tool.ts";
 import type { Conversation, Person } from "../../agent/types.ts";
 import { unlessAborted } from "../../base/abort.ts";
 import { SatyrnError } from "../../base/errors.ts";
+import { fenced } from "../../base/text.ts";
 import { optionsOf } from "./options.ts";
 import { personBehind } from "./person.ts";
 import { requestOf } from "./prompt.ts";

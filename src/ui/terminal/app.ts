@@ -10,8 +10,8 @@ import { earlierRequests } from "./input/recall.ts";
 import { type Job, Jobs } from "./jobs.ts";
 import { Session } from "./session.ts";
 import { request, thrown } from "./view/blocks.ts";
-import { shortPath } from "./view/text.ts";
 import { loadHighlighter } from "./view/markdown.ts";
+import { shortPath } from "./view/text.ts";
 
 const MOST_COMPLETED_FILES = 100_000;
 const EXIT_HINT = "Press Ctrl+C again to leave.";

@@ -65,4 +65,3 @@ export async function overviewPage(view: View): Promise<Page> {
     <h2>Latest runs</h2>${runsGrid(view.runs.list({ limit: 8 }), view)}`;
   return { title: "Overview", section: "Overview", body };
 }
-

@@ -1,10 +1,10 @@
-import { formatWhen, percent } from "../format.ts";
 import { html } from "hono/html";
 import { formatSeconds, plural, printable } from "../../base/text.ts";
 import { chosenAttempt, type Report, reportOf } from "../../runs/results.ts";
 import { routeStats } from "../../runs/stats.ts";
 import type { ListedRun } from "../../runs/store.ts";
 import { type Attempt, type Evidence, FAILURES, type Line } from "../../runs/types.ts";
+import { formatWhen, percent } from "../format.ts";
 import { describeEvidence, describeFailures } from "../plain/runs.ts";
 import {
   badge,

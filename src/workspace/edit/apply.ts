@@ -1,5 +1,5 @@
-import { parseObject } from "../../base/json.ts";
 import { SatyrnError } from "../../base/errors.ts";
+import { parseObject } from "../../base/json.ts";
 import { isNotebook, type LoadedFile } from "../files.ts";
 import { EMPTY_NOTEBOOK, notebookWith } from "../notebook.ts";
 import { plainText, type Splice, spliceBytes } from "./bytes.ts";

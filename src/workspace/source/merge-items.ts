@@ -122,9 +122,17 @@ class ItemMerge {
     const lacksOthers = omitted.some((item) => isDefinition(item) && !(isAskedOut(item) && definitions.every(isCopy)));
     if (lacksOthers || definitions.length === 0 || !definitions.every((part) => this.twins.has(part))) return;
     const rewritesStatements = parts.some((part) => part.kind === "statement" && this.twins.has(part));
-    for (const item of omitted.filter((other) =>
-      other.kind === "statement" ? rewritesStatements : isAskedOut(other),
-    )) {
+    // A class that the block gives in part keeps its other members, and they keep what they use.
+    const given = new Set(flatten(parts).map(({ key }) => key));
+    const staying = flatten(ours.flatMap(({ members = [] }) => members))
+      .filter((member) => isDefinition(member) && !given.has(member.key) && !isAskedOut(member))
+      .map((member) => file.text(member))
+      .join("\n");
+    const goes = (item: Item) =>
+      item.kind === "statement"
+        ? rewritesStatements
+        : isAskedOut(item) && !namesOf(item).some((name) => mentions(staying, name));
+    for (const item of omitted.filter(goes)) {
       this.splices.push(removal(file.lines, item));
       this.removed.push(...namesOf(item));
     }

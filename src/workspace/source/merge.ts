@@ -5,7 +5,7 @@ import { linesOf } from "../read.ts";
 import { isSignificant, keyOf } from "./align.ts";
 import { mergeItems } from "./merge-items.ts";
 import { marginOf, mergeLines } from "./merge-lines.ts";
-import { flatten, type Item, outline } from "./outline.ts";
+import { flatten, type Item, isCall, outline } from "./outline.ts";
 import { Side } from "./side.ts";
 
 /** A block's parts. Methods of a language with braces parse only inside a class, so that is tried too. */
@@ -45,11 +45,31 @@ function isMadeOfParts(ours: Item[], theirs: Item[]): boolean {
   );
 }
 
+/** The two sides, if the block brings a new test or route. It resembles those in the file, and must not replace one. */
+async function withNewCall(path: string, file: string[], lines: string[], isBareMethod: boolean) {
+  const theirs = await outline(path, lines.join("\n"), true);
+  const ours = theirs?.items.some(isCall) && !theirs.broken && (await outline(path, file.join("\n"), true));
+  if (!theirs || !ours || ours.broken) return undefined;
+  const items = theirs.items.map((item) => ({ ...item, isBareMethod }));
+  const sides = { file: new Side(file, ours.items), block: new Side(lines, items) };
+  const onlyIn = (side: Side, other: Side) => {
+    const keys = new Set(flatten(other.items).map(({ key }) => key));
+    const calls = flatten(side.items).filter((item) => isCall(item) && !keys.has(item.key));
+    return calls.map((item) => side.gist(item).replace(/["`].*?["`],/, ""));
+  };
+  // The same code under another title is no new call.
+  const left = onlyIn(sides.file, sides.block);
+  const isNew = onlyIn(sides.block, sides.file).some((code) => !left.includes(code));
+  return isNew && ours.items.some(isCall) ? sides : undefined;
+}
+
 async function merged(path: string, file: string[], given: string[], request: string): Promise<string[] | undefined> {
   const parsed = await outline(path, file.join("\n"));
   if (!parsed) return mergeLines(file, given, request);
   const lines = reindent(given.join("\n"), file.join("\n")).split("\n");
   const wasIndented = marginOf(given.find((line) => line.trim())) !== "";
+  const sides = await withNewCall(path, file, lines, wasIndented);
+  if (sides) return mergeItems({ ...sides, request });
   const block = await parseBlock(path, lines, wasIndented);
   const ours = new Side(file, parsed.items);
   if (block && !parsed.broken && isMadeOfParts(parsed.items, block.items))

@@ -16,6 +16,10 @@ export interface Item {
   body: number;
   code: number;
   members?: Item[];
+  /** The other names that the same lines declare, as `b` in `const a = 1, b = 2`. */
+  alongside?: string[];
+  /** The functions in the object that is its value. */
+  methods?: string[];
   /** Set on a method that came without its class. */
   isBareMethod?: boolean;
 }
@@ -31,6 +35,8 @@ const DEFINITION = /function|method|constructor|^(struct|enum|union|record|type|
 const VALUE =
   /^(lexical|variable|const|var|field|property)_(declaration|definition|signature)$|^(const|static)_item$|field_definition$|^assignment/;
 const CALLABLE = /function|lambda|^class$/;
+const DECLARATOR = /_(declarator|spec)$/;
+const CALL = "call ";
 const PREFIX = /^(decorator|attribute_item)$/;
 
 /** The declaration inside an export, a decorator or a statement that only wraps it. */
@@ -44,8 +50,7 @@ function unwrap(node: Node): Node {
 
 /** The node that holds a declaration's name and value. */
 function declarator(node: Node): Node {
-  const inner =
-    node.childForFieldName("declarator") ?? childrenOf(node).find(({ type }) => /_(declarator|spec)$/.test(type));
+  const inner = node.childForFieldName("declarator") ?? childrenOf(node).find(({ type }) => DECLARATOR.test(type));
   return inner && !node.childForFieldName("name") ? declarator(inner) : node;
 }
 
@@ -79,9 +84,7 @@ function classify(outer: Node, node: Node): Pick<Item, "kind" | "name" | "key"> 
   const isValue = VALUE.test(node.type);
   const name = isValue || DEFINITION.test(node.type) || CONTAINER.test(node.type) ? nameOf(node) : "";
   if (!name) return unnamed("statement");
-  const holder = declarator(node);
-  const value = holder.childForFieldName("value") ?? holder.childForFieldName("right");
-  const kind = isValue && !CALLABLE.test(value?.type ?? "") ? "value" : "definition";
+  const kind = isValue && !CALLABLE.test(assignedIn(node)?.type ?? "") ? "value" : "definition";
   return { kind, name: name.replace(/^(module\.)?exports\.|^.*::/, ""), key: `${qualifier(outer, node)} ${name}` };
 }
 
@@ -89,7 +92,30 @@ function endOf(node: Node): number {
   return node.endPosition.row + (node.endPosition.column === 0 ? 0 : 1);
 }
 
-function toItem(outer: Node): Item {
+function assignedIn(node: Node): Node | null {
+  const holder = declarator(node);
+  return holder.childForFieldName("value") ?? holder.childForFieldName("right");
+}
+
+function methodsIn(value: Node | null): string[] {
+  return (value?.type === "object" ? childrenOf(value) : [])
+    .filter((member) => member.type === "method_definition" || CALLABLE.test(assignedIn(member)?.type ?? ""))
+    .flatMap((member) => member.firstNamedChild?.text ?? []);
+}
+
+/** A call that gives a function a title, as a test or a route does: `test("adds", () => {})`. */
+function titledCall(node: Node): { key: string; body: Node | null } | undefined {
+  const args = node.type === "call_expression" ? node.childForFieldName("arguments") : null;
+  const [title, ...rest] = args ? childrenOf(args) : [];
+  const work = rest.find(({ type }) => CALLABLE.test(type));
+  if (!title || !work || !/string$/.test(title.type)) return undefined;
+  const callee = node.childForFieldName("function")?.text.replace(/\.(only|skip)$/, "");
+  return { key: `${CALL}${callee} ${title.text.slice(1, -1)}`, body: work.childForFieldName("body") };
+}
+
+export const isCall = (item: Item) => item.key.startsWith(CALL);
+
+function toItem(outer: Node, withCalls: boolean): Item {
   const node = unwrap(outer);
   const start = outer.startPosition.row;
   const item: Item = {
@@ -99,7 +125,19 @@ function toItem(outer: Node): Item {
     end: endOf(outer),
     body: start + 1,
     code: start + 1,
+    alongside: childrenOf(node)
+      .filter(({ type }) => DECLARATOR.test(type))
+      .slice(1)
+      .map(nameOf),
+    methods: methodsIn(assignedIn(node)),
   };
+  const call = withCalls ? titledCall(node) : undefined;
+  if (call) {
+    const inner = call.body ? itemsOf(childrenOf(call.body), true) : [];
+    const body = (call.body ?? node).startPosition.row + 1;
+    const isGroup = inner.some(isCall) && item.end > body;
+    return { ...item, kind: "definition", key: call.key, body, code: body, members: isGroup ? inner : undefined };
+  }
   const block = node.childForFieldName("body");
   if (!block) return item;
   const header = block.text.startsWith("{") ? block : node.children.findLast((child) => child?.type === ":");
@@ -112,7 +150,7 @@ function toItem(outer: Node): Item {
   return item;
 }
 
-function itemsOf(nodes: Node[]): Item[] {
+function itemsOf(nodes: Node[], withCalls = false): Item[] {
   const items: Item[] = [];
   let prefix: number | undefined;
   for (const node of nodes) {
@@ -120,12 +158,13 @@ function itemsOf(nodes: Node[]): Item[] {
       prefix ??= node.startPosition.row;
       continue;
     }
-    const item = toItem(node);
+    const item = toItem(node, withCalls);
     item.lead = item.start = prefix ?? item.start;
     prefix = undefined;
     const last = items.at(-1);
     if (last && item.start < last.end) {
       last.end = Math.max(last.end, item.end);
+      if (item.name) last.alongside?.push(item.name);
       continue;
     }
     const describes = last?.kind === "comment" && last.end === item.start;
@@ -136,8 +175,9 @@ function itemsOf(nodes: Node[]): Item[] {
   return items;
 }
 
-export function outline(path: string, text: string): Promise<Outline | undefined> {
-  return withTree(path, text, (root) => ({ items: itemsOf(childrenOf(root)), broken: root.hasError }));
+/** `withCalls` takes tests, routes and their like for definitions, without a name and with their title in the key. */
+export function outline(path: string, text: string, withCalls = false): Promise<Outline | undefined> {
+  return withTree(path, text, (root) => ({ items: itemsOf(childrenOf(root), withCalls), broken: root.hasError }));
 }
 
 /** Every item, each class followed by its members. */

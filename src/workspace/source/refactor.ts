@@ -1,5 +1,6 @@
 import { SatyrnError } from "../../base/errors.ts";
 import { linesOf } from "../read.ts";
+import { libraryNames } from "./library.ts";
 import { changeList, listedNames } from "./name-lists.ts";
 import { flatten, outline } from "./outline.ts";
 import { type Node, withTree } from "./parser.ts";
@@ -22,9 +23,11 @@ function isReference(node: Node, name: string): boolean {
   return node.text === name && !(node.parent?.type === "dotted_name" && isModule);
 }
 
-/** Source text with a name changed wherever code uses it. */
+/** Source text with a name changed wherever code uses it, except on the language's own library, as in `console.log`. */
 export async function renameIn(path: string, text: string, old: string, name: string): Promise<string> {
-  const all = placesOf(text, old);
+  const library = libraryNames(path, text);
+  const ownerAt = (at: number) => /([\w$]+)(?:\.[\w$]+)*\.$/.exec(text.slice(Math.max(0, at - 100), at))?.[1];
+  const all = placesOf(text, old).filter((at) => !library.has(ownerAt(at) ?? ""));
   const places = await withTree(path, text, (root) =>
     all.filter((at) => {
       const node = root.descendantForIndex(at, at + old.length);
@@ -42,6 +45,9 @@ export async function removeFrom(path: string, text: string, name: string): Prom
   const named = items.filter((item) => item.name === name);
   if (named.length > 1)
     throw new SatyrnError(`${path} defines ${name} more than once.`, "Change the lines themselves instead.");
+  const [other] = named[0]?.alongside ?? [];
+  if (other)
+    throw new SatyrnError(`${path} declares ${name} together with ${other}.`, "Change the lines themselves instead.");
   const splices: Splice[] = named.map((item) => removal(lines, item));
   for (const item of items.filter(({ kind }) => kind === "import" || kind === "exports")) {
     const list = lines.slice(item.start, item.end).join("\n");

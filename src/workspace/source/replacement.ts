@@ -1,3 +1,4 @@
+import { SatyrnError } from "../../base/errors.ts";
 import { isPlaceholder } from "../edit/placeholder.ts";
 import { mergeLines } from "./merge-lines.ts";
 import { changeList, listedNames } from "./name-lists.ts";
@@ -76,5 +77,9 @@ export function replacement(merging: Merging, old: Item, item: Item, removed: re
     const docstring = item.code === item.body && item.end > item.body ? file.lines.slice(old.body, old.code) : [];
     lines = withPrefix(before, lines.toSpliced(item.body - item.start, 0, ...docstring), request);
   }
+  const written = `${block.lines.join("\n")}\n${lines.join("\n")}\n${request}`;
+  const lost = [...(old.alongside ?? []), ...(old.methods ?? [])].find((name) => /^[\w$]+$/.test(name) && !mentions(written, name));
+  if (lost)
+    throw new SatyrnError(`Not changed: the block would drop ${lost}.`, "Write the declaration that holds it in full.");
   return [...commentReplacement(merging, old, item), { start: old.start, end: old.end, lines }];
 }

@@ -1,10 +1,10 @@
-import { expandHome } from "../../../guard/paths.ts";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { SatyrnError } from "../../../base/errors.ts";
 import { env } from "../../../config/env.ts";
+import { expandHome } from "../../../guard/paths.ts";
 import { indent, note } from "../view/blocks.ts";
 import { diffRows, diffSize, drawDiff } from "../view/diff.ts";
 import { plain, shortPath } from "../view/text.ts";

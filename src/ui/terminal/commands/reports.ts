@@ -1,9 +1,9 @@
-import { percent } from "../../format.ts";
 import kleur from "kleur";
 import { formatSeconds } from "../../../base/text.ts";
+import { percent } from "../../format.ts";
 import { MODE_MEANINGS } from "../../modes.ts";
 import { pairs } from "../view/blocks.ts";
-import { shortPath, formatCount, oneLine } from "../view/text.ts";
+import { formatCount, oneLine, shortPath } from "../view/text.ts";
 import type { Command } from "./types.ts";
 
 const BAR_CELLS = 12;

@@ -90,9 +90,7 @@ export class Prompt {
     // The editor paints its rule a character at a time; one colour for the whole line is a tenth of the bytes.
     this.editor.borderColor = (rule) => rule;
     const lines = this.editor.render(width).map((line) => (line.startsWith("─") ? border(line) : line.trimEnd()));
-    const first = text
-      ? (lines[1] ?? "").slice(2)
-      : `${CURSOR_MARKER}\x1b[7m${kleur.dim(look.placeholder)}`;
+    const first = text ? (lines[1] ?? "").slice(2) : `${CURSOR_MARKER}\x1b[7m${kleur.dim(look.placeholder)}`;
     return lines.with(1, `${kleur.cyan().bold("›")} ${first}`);
   }
 }

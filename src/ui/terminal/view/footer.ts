@@ -1,4 +1,3 @@
-import { percent } from "../../format.ts";
 import { basename } from "node:path";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import kleur from "kleur";
@@ -6,6 +5,7 @@ import type { AgentEvent } from "../../../agent/events.ts";
 import type { Conversation } from "../../../agent/types.ts";
 import type { Mode } from "../../../config/choices.ts";
 import type { Usage } from "../../../model/types.ts";
+import { percent } from "../../format.ts";
 import { clip, dotted, oneLine, type Paint, spread } from "./text.ts";
 
 export const MODE_PAINTS: Record<Mode, Paint> = {
@@ -39,7 +39,10 @@ export class Footer {
     this.used ??= this.conversation.context().used;
     const window = model.context >= 1024 ? `${Math.round(model.context / 1024)}k` : model.context;
     const fill = `${percent(this.used / model.context)} of ${window}`;
-    const figures = dotted(fill, this.usage?.read ? `cache ${percent(this.usage.cached / this.usage.read)}` : undefined);
+    const figures = dotted(
+      fill,
+      this.usage?.read ? `cache ${percent(this.usage.cached / this.usage.read)}` : undefined,
+    );
     const name =
       oneLine(model.name.replace(/:latest$/, "")) +
       (effort === "off" || model.efforts.length === 0 ? "" : ` (${effort})`);

@@ -1,8 +1,8 @@
-import { isInside } from "../../../base/files.ts";
-import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import kleur from "kleur";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
+import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import kleur from "kleur";
+import { isInside } from "../../../base/files.ts";
 import { plural, printable } from "../../../base/text.ts";
 
 export type Paint = (text: string) => string;
@@ -59,4 +59,3 @@ export function outputLines(output: string): string[] {
 export function shortPath(path: string): string {
   return oneLine(isInside(homedir(), path) ? join("~", relative(homedir(), path)) : path);
 }
-
