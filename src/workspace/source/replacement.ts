@@ -78,7 +78,9 @@ export function replacement(merging: Merging, old: Item, item: Item, removed: re
     lines = withPrefix(before, lines.toSpliced(item.body - item.start, 0, ...docstring), request);
   }
   const written = `${block.lines.join("\n")}\n${lines.join("\n")}\n${request}`;
-  const lost = [...(old.alongside ?? []), ...(old.methods ?? [])].find((name) => /^[\w$]+$/.test(name) && !mentions(written, name));
+  const lost = [...(old.alongside ?? []), ...(old.methods ?? [])].find(
+    (name) => /^[\w$]+$/.test(name) && !mentions(written, name),
+  );
   if (lost)
     throw new SatyrnError(`Not changed: the block would drop ${lost}.`, "Write the declaration that holds it in full.");
   return [...commentReplacement(merging, old, item), { start: old.start, end: old.end, lines }];
