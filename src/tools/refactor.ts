@@ -1,10 +1,11 @@
 // The tools that rename and remove a definition, in every file that has it.
-import { grammarOf } from "../workspace/source/parser.ts";
+
 import type { Tool } from "../agent/tool.ts";
 import { SatyrnError } from "../base/errors.ts";
 import type { Guard } from "../guard/types.ts";
 import { type ProjectFiles, statOf } from "../workspace/files.ts";
 import { defines, usesOf } from "../workspace/source/definers.ts";
+import { grammarOf } from "../workspace/source/parser.ts";
 import { removeFrom, renameIn } from "../workspace/source/refactor.ts";
 import { mentions, ownName } from "../workspace/source/words.ts";
 import { rewriteAction, specOf } from "./file-action.ts";
