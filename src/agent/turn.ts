@@ -253,8 +253,9 @@ export class Turn {
         signal,
         budget: Math.max(150, Math.min(speaker.budget(75, 0.2), Math.floor(speaker.window / 2 / callsLeft))),
         beforeChange: async (paths) => {
-          await this.around.beforeChange(paths);
+          // The end of a check pauses the checkpoints, so the check goes first.
           if (paths.length > 0) await this.checks.baseline(paths.map((path) => files.relative(path)));
+          await this.around.beforeChange(paths);
         },
       });
       outcomes.push(outcome);

@@ -1,10 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { ask, call } from "../agent/support.ts";
 import { satyrn, scratch } from "../support/cli.ts";
 import { mockServer } from "../support/mock-server.ts";
-
-const call = (name, args) => ({ calls: [{ name, arguments: args }] });
 
 test("a turn's edits and commands are undone, but not what the person saved while the model wrote", async () => {
   const original = "\ufeffdef f():\r\n\treturn 1\r\n";
@@ -27,4 +26,17 @@ test("a turn's edits and commands are undone, but not what the person saved whil
   expect(stdout).toBe('Undid "Change things."\nRestored: a.py, old.txt\nRemoved: new.txt');
   expect(["a.py", "old.txt", "notes.txt"].map(read)).toEqual([original, "old", "mine"]);
   expect(existsSync(join(cwd, "new.txt"))).toBe(false);
+});
+
+test("undo takes back an edit before which the project's tests were run", async () => {
+  const files = {
+    "add.js": "exports.add = (a, b) => a - b;\n",
+    "add.test.js": 'require("node:assert").equal(require("./add.js").add(1, 2), 3);\n',
+  };
+  const home = scratch();
+  const replies = [call("edit", { path: "add.js", old: "a - b", new: "a + b" }), "Done."];
+  const { cwd, file, result } = await ask("Fix add.js", replies, { files, home, args: ["--mode", "full"] });
+  expect(result).toMatchObject({ changed: ["add.js"], checks: [{ passed: true }] });
+  await satyrn(["undo"], { home, cwd });
+  expect(file("add.js")).toBe(files["add.js"]);
 });
