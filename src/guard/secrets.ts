@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { isInside } from "../base/files.ts";
 import { env, isSecretName } from "../config/env.ts";
 import { realPath } from "./paths.ts";
@@ -88,7 +88,7 @@ export function secretPlaces(): string[] {
 export function isSecretPath(path: string): boolean {
   const names = path.split(/[\\/]/);
   if (isSecretFileName(names.at(-1) ?? "") || names.some((name) => SECRET_FOLDERS.includes(name))) return true;
-  if (path !== resolve(path)) return false;
+  if (!isAbsolute(path) || path !== resolve(path)) return false;
   return (
     /^\/proc\/.*\/(environ|mem)$/.test(path) ||
     secretPlaces().some((place) => path.startsWith(place) && isInside(place, path))

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** A short name for a file's content. */
-export const hashOf = (bytes: Buffer) => createHash("sha256").update(bytes).digest("base64url").slice(0, 22);
+export const hashOf = (bytes: Buffer) => hash("sha256", bytes, "base64url").slice(0, 22);

@@ -1,6 +1,7 @@
 import { existsSync, utimes } from "node:fs";
 import { homedir } from "node:os";
 import { relative, resolve, sep } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isInside } from "../../base/files.ts";
 import { realPath } from "../../guard/paths.ts";
 import { diffChanges, netChanges } from "./changes.ts";
@@ -22,6 +23,8 @@ interface OpenTurn {
 /** A snapshot is stored anew once this share of it is out of date. */
 const MAX_DRIFT = 0.02;
 const MAX_LABEL = 80;
+/** Copying holds the event loop, so a request that is about to be sent gets this long to go out. */
+const HEAD_START_MS = 20;
 
 /** Records what turns change in one folder. Calls take effect one at a time, in order. */
 export class Checkpoints {
@@ -47,7 +50,9 @@ export class Checkpoints {
   prepare(signal?: AbortSignal): Promise<void> {
     return this.inOrder(async () => {
       // A home folder is too much to copy for what may be only a question.
-      if (!this.copied && !isInside(this.store.project, homedir())) this.baseline(await this.look(signal));
+      if (this.copied || isInside(this.store.project, homedir())) return;
+      await sleep(HEAD_START_MS, undefined, { signal });
+      this.baseline(await this.look(signal));
     }).catch(() => {});
   }
 

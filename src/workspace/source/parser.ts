@@ -20,7 +20,7 @@ const GRAMMARS: Record<string, string[]> = {
 };
 
 /** Parsing takes about a second for this much; longer files are handled as plain lines. */
-const MOST_CHARACTERS = 2_000_000;
+export const MOST_CHARACTERS = 2_000_000;
 
 const wasmPath = (name: string) => createRequire(import.meta.url).resolve(`@vscode/tree-sitter-wasm/wasm/${name}`);
 const languages = new Map<string, Promise<Language>>();

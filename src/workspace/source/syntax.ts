@@ -5,7 +5,7 @@ import { findProgram, run } from "../../base/process.ts";
 import { childEnv } from "../../config/env.ts";
 import { configPath } from "../../config/paths.ts";
 import { parseToml } from "../../config/toml.ts";
-import { childrenOf, type Node, withTree } from "./parser.ts";
+import { childrenOf, MOST_CHARACTERS, type Node, withTree } from "./parser.ts";
 
 export interface Problem {
   text: string;
@@ -48,7 +48,7 @@ async function problemsOf(path: string, text: string): Promise<Problem[]> {
   } catch (error) {
     return [{ text: `syntax error: ${messageOf(error).split("\n")[0]}` }];
   }
-  const compiled = extension === ".py" ? await pythonProblems(text) : undefined;
+  const compiled = extension === ".py" && text.length <= MOST_CHARACTERS ? await pythonProblems(text) : undefined;
   const parsed = () =>
     withTree(path, text, (root) => {
       if (!root.hasError) return declaredTwice(root);
