@@ -1,16 +1,36 @@
+import { isUtf8 } from "node:buffer";
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, isAbsolute, relative, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf, SatyrnError } from "./errors.ts";
 
-/** A text file without its BOM, or undefined when there is none. */
-export function readText(path: string): string | undefined {
+function readBytes(path: string): Buffer | undefined {
   try {
-    return new TextDecoder().decode(readFileSync(path));
+    return readFileSync(path);
   } catch (error) {
     if (["ENOENT", "ENOTDIR", "EISDIR"].includes(codeOf(error) ?? "")) return undefined;
     throw error;
   }
+}
+
+/** A text file without its BOM, or undefined when there is none. */
+export function readText(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && new TextDecoder().decode(bytes);
+}
+
+/** A file that a person wrote for satyrn, with LF line ends; a missing one is empty. It is refused rather than misread. */
+export function readAuthored(path: string): string {
+  const bytes = readBytes(path) ?? Buffer.alloc(0);
+  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+  if (isUtf8(bytes)) return text;
+  const line = lineAt(text, text.indexOf("\ufffd"));
+  throw new SatyrnError(`${path}:${line}: this is not UTF-8.`, "Save the file as UTF-8.");
+}
+
+/** The line, counted from 1, that holds an offset. */
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length;
 }
 
 /** Replaces a file in one step, keeping its mode and any link to it, and creates its folder. */

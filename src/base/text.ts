@@ -22,6 +22,12 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   return best;
 }
 
+/** Where other names are allowed too: the known one that `word` is so close to that it must be a slip. */
+export function slipFor(word: string, known: readonly string[]): string | undefined {
+  const near = known.includes(word) ? undefined : nearest(word, known);
+  return near?.[0] === word[0]?.toLowerCase() ? near : undefined;
+}
+
 /** A hint that suggests the nearest name, or else lists them all. */
 export function suggest(word: string, candidates: readonly string[]): string {
   const near = nearest(word, candidates);

@@ -1,5 +1,6 @@
 import { type ASTNode, type AttributeASTNode, type EdgeTargetASTNode, parse } from "ts-graphviz/ast";
 import { SatyrnError } from "../base/errors.ts";
+import { copyingHint } from "../config/mistakes.ts";
 
 export interface Attribute {
   name: string;
@@ -33,10 +34,9 @@ function syntaxError(path: string, text: string, error: unknown): SatyrnError {
   const written = text.split("\n")[line - 1] ?? "";
   const problem = `This is not valid DOT${cause?.found ? `, at ${JSON.stringify(cause.found)}` : ""}.`;
   let hint = 'A workflow looks like: digraph { backlog -> "in progress" -> done }';
-  if (text.includes("\0")) hint = "Save the file as UTF-8.";
-  else if (/\w-\w/.test(written)) hint = "Put a name that holds a hyphen in double quotes.";
+  if (/\w-\w/.test(written)) hint = "Put a name that holds a hyphen in double quotes.";
   else if (cause?.found === null) hint = "A closing brace, bracket or quote is missing.";
-  return mistakeAt(path, line, problem, hint);
+  return mistakeAt(path, line, problem, copyingHint(text, line) ?? hint);
 }
 
 /** A directed graph, with its chains, groups, subgraphs and defaults spelt out. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { UsageError } from "../base/errors.ts";
-import { readText } from "../base/files.ts";
+import { readAuthored } from "../base/files.ts";
 import { suggest } from "../base/text.ts";
 import { configPath } from "../config/paths.ts";
 import { readRubric } from "../runs/routes.ts";
@@ -168,7 +168,7 @@ export function wayOn(workflow: Workflow, state: string): Edge[] {
 export function parseWorkflow(path: string, text: string): Workflow {
   if (text.length > MOST_CHARACTERS)
     throw mistakeAt(path, 1, `A workflow has at most ${MOST_CHARACTERS} characters.`, "Shorten it.");
-  const dot = parseDot(path, text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ").normalize());
+  const dot = parseDot(path, text.replaceAll("\u00a0", " ").normalize());
   if (dot.nodes.size > MOST_STATES)
     throw mistakeAt(path, 1, `A workflow has at most ${MOST_STATES} states.`, "Remove some.");
   const reader = new Reader(path, dot);
@@ -200,7 +200,7 @@ export const ownWorkflow = (project: string) => join(project, ".satyrn", "workfl
 /** Its gates run commands, so a project's own counts only when the project is trusted. */
 export function loadWorkflow(project: string, trusted: boolean): Workflow {
   const path = trusted && existsSync(ownWorkflow(project)) ? ownWorkflow(project) : configPath("workflow.dot");
-  return parseWorkflow(path, readText(path) ?? "");
+  return parseWorkflow(path, readAuthored(path));
 }
 
 export function stateNamed({ states }: Workflow, given: string): string {

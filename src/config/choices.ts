@@ -2,6 +2,10 @@ export const MODES = ["plan", "read-only", "ask", "auto", "full"] as const;
 export const PROVIDERS = ["ollama", "llamacpp", "lmstudio", "openai", "anthropic", "xai"] as const;
 export const EFFORTS = ["off", "low", "medium", "high", "max"] as const;
 export const DIALECTS = ["native", "text"] as const;
+/** The model's tools, apart from those of MCP servers. */
+export const TOOLS = "bash read write edit search rename remove fetch web_search codebase_search lsp skill mcp".split(
+  " ",
+);
 
 export type Mode = (typeof MODES)[number];
 export type Provider = (typeof PROVIDERS)[number];

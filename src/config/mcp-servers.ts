@@ -1,9 +1,11 @@
 import { dirname } from "node:path";
+import { findNodeAtLocation, getNodeValue, type JSONPath, type Node, type ParseError, parseTree } from "jsonc-parser";
 import * as z from "zod";
-import { messageOf, SatyrnError } from "../base/errors.ts";
-import { readText } from "../base/files.ts";
+import { SatyrnError } from "../base/errors.ts";
+import { lineAt, readAuthored } from "../base/files.ts";
+import { slipFor } from "../base/text.ts";
 import { env } from "./env.ts";
-import { explainIssue } from "./mistakes.ts";
+import { copyingHint, explainIssue, valueAt } from "./mistakes.ts";
 import { type McpServerSettings, mcpServer } from "./schema/extensions.ts";
 import { projectFiles, type Settings } from "./settings.ts";
 
@@ -20,27 +22,45 @@ export type McpEntries = Record<string, McpEntry>;
 
 // Other agents read the same file and keep keys of their own in it. They do not agree on the unit of `timeout`.
 const { timeout: _, ...shared } = mcpServer.shape;
-const mcpJson = z.object({
-  mcpServers: z.record(
-    z.string(),
-    z.object({ ...shared, type: z.string().optional(), disabled: z.boolean().optional() }),
-  ),
-});
+const server = z.object({ ...shared, type: z.string().optional(), disabled: z.boolean().optional() });
+const mcpJson = z.object({ mcpServers: z.record(z.string(), server) });
+
+const FORM = 'Write it as {"mcpServers": {"NAME": {"command": "..."}}}.';
+
+/** Editors allow comments and a last comma in such files. */
+function parseJson(path: string, text: string): Node | undefined {
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (!errors[0]) return tree;
+  const line = lineAt(text, errors[0].offset);
+  const hint = copyingHint(text, line) ?? "Check the commas, quotes and brackets there, and double any backslash.";
+  throw new SatyrnError(`${path}:${line}: this is not valid JSON.`, hint);
+}
 
 function readMcpJson(path: string): McpEntries {
-  let data: unknown;
-  try {
-    data = JSON.parse(readText(path)?.trim() || "{}");
-  } catch (cause) {
-    throw new SatyrnError(`${path} is not valid JSON: ${messageOf(cause)}`, "Repair it or move it away.", { cause });
-  }
-  if (JSON.stringify(data) === "{}") return {};
+  const text = readAuthored(path);
+  const tree = parseJson(path, text);
+  if (!tree || tree.children?.length === 0) return {};
+  const data = getNodeValue(tree);
+  const mistake = (keys: readonly PropertyKey[], problem: string, hint: string) => {
+    const offset = findNodeAtLocation(tree, keys as JSONPath)?.offset ?? 0;
+    return new SatyrnError(`${path}:${lineAt(text, offset)}: ${problem}`, hint);
+  };
+  const refuseSlips = (keys: string[], known: string[]) => {
+    const given = Object.keys(valueAt(data, keys) ?? {});
+    for (const key of given) {
+      const meant = slipFor(key, known);
+      if (meant && !given.includes(meant))
+        throw mistake([...keys, key], `unknown key "${[...keys, key].join(".")}".`, `Did you mean "${meant}"?`);
+    }
+  };
+  refuseSlips([], ["mcpServers"]);
   const { data: file, error } = mcpJson.safeParse(data);
   if (error) {
     const { keys, message, hint } = explainIssue(mcpJson, data, error.issues);
-    if (keys.length > 1) throw new SatyrnError(`${path}: ${message}`, hint);
-    throw new SatyrnError(`${path} lists no servers.`, 'Write them as {"mcpServers": {"NAME": {"command": "..."}}}.');
+    throw keys.length > 1 ? mistake(keys, message, hint) : mistake(keys, "it lists no servers.", FORM);
   }
+  for (const name of Object.keys(file.mcpServers)) refuseSlips(["mcpServers", name], Object.keys(server.shape));
   const entries = Object.entries(file.mcpServers).map(([name, { disabled, ...entry }]) => [
     name,
     { ...entry, ...(disabled && { enabled: false }), cwd: dirname(path) },

@@ -5,13 +5,23 @@ type Keys = readonly PropertyKey[];
 
 const KINDS: Record<string, string> = {
   string: "text in quotes",
-  number: "a number",
+  number: "a number, without quotes",
   int: "a whole number",
   boolean: "true or false",
   array: "a list in square brackets",
   object: "a table",
   record: "a table",
 };
+
+/** What to do about a line that does not parse because of how it was copied or saved. */
+export function copyingHint(text: string, line: number): string | undefined {
+  const written = text.split("\n")[line - 1] ?? "";
+  if (text.includes("\0")) return "Save the file as UTF-8.";
+  if (/[^\S \t]/.test(written)) return "That line holds a no-break space, as copied text may. Type it again.";
+  if (written.startsWith("```")) return "Remove the lines of backticks, which are Markdown.";
+  if (/[“”‘’]/.test(written)) return 'Use straight quotes (") on that line.';
+  return undefined;
+}
 
 export function valueAt(value: unknown, keys: Keys): unknown {
   return keys.reduce((inner, key) => (inner as Record<PropertyKey, unknown> | undefined)?.[key], value);
@@ -66,6 +76,6 @@ export function explainIssue(
     return { keys, message: `${name} is missing.`, hint: issue?.code === "custom" ? issue.message : "Add it." };
   const message = `${name} cannot be ${typeof value === "object" ? "that" : JSON.stringify(value)}.`;
   if (issue?.code === "invalid_value") return { keys, message, hint: suggest(String(value), issue.values.map(String)) };
-  const kind = issue?.code === "invalid_type" ? KINDS[issue.expected] : undefined;
+  const kind = issue?.code === "invalid_type" && !issue.message.startsWith("Give") ? KINDS[issue.expected] : undefined;
   return { keys, message, hint: kind ? `Give ${kind}.` : (issue?.message ?? "Correct that value.") };
 }

@@ -2,7 +2,7 @@ import { realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { SatyrnError } from "../base/errors.ts";
-import { checkFormat, writeAtomic } from "../base/files.ts";
+import { checkFormat, readText, writeAtomic } from "../base/files.ts";
 import { env } from "./env.ts";
 import { explainIssue, valueAt } from "./mistakes.ts";
 import { repositoryRoot, runtimePath } from "./paths.ts";
@@ -136,8 +136,6 @@ export function saveSettings(changes: Partial<Pick<Settings, keyof typeof core |
   const { path, text, table } = openToml(runtimePath("settings.toml"));
   checkFormat(path, table.format, FORMAT);
   const entries = Object.entries({ format: FORMAT, ...changes });
-  writeAtomic(
-    path,
-    entries.reduce((edited, [key, value]) => withKey(edited, key, value), text),
-  );
+  const edited = entries.reduce((so, [key, value]) => withKey(so, key, value), text);
+  writeAtomic(path, readText(path)?.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited);
 }

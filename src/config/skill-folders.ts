@@ -4,6 +4,9 @@ import { repositoryRoot, runtimePath } from "./paths.ts";
 
 export const PROJECT_SKILLS = [".satyrn/skills", ".claude/skills", ".agents/skills"];
 
+/** A name in another case works on macOS and Windows, so it reaches Linux in a repository. */
+const NAMES = ["SKILL.md", "skill.md", "Skill.md", "SKILL.MD"];
+
 /** The person's own skills, which hold for every project. */
 export const ownSkills = () => runtimePath("skills");
 
@@ -13,8 +16,7 @@ export function skillFilesIn(folder: string): string[] {
     return existsSync(folder)
       ? readdirSync(folder)
           .sort()
-          .map((name) => join(folder, name, "SKILL.md"))
-          .filter(existsSync)
+          .flatMap((name) => NAMES.map((file) => join(folder, name, file)).find(existsSync) ?? [])
       : [];
   } catch {
     return [];

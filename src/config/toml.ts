@@ -1,8 +1,8 @@
 import { parse, stringify, TomlError } from "smol-toml";
 import type * as z from "zod";
 import { SatyrnError } from "../base/errors.ts";
-import { readText } from "../base/files.ts";
-import { explainIssue } from "./mistakes.ts";
+import { readAuthored } from "../base/files.ts";
+import { copyingHint, explainIssue } from "./mistakes.ts";
 
 export { parse as parseToml, stringify as toToml };
 
@@ -31,23 +31,18 @@ export function isTable(value: unknown): value is Table {
 
 /** A TOML file, unchecked; a missing file counts as empty. */
 export function openToml(path: string): TomlFile {
-  const text = readText(path) ?? "";
+  const text = readAuthored(path);
   try {
     return { path, text, table: parse(text) };
   } catch (cause) {
     if (!(cause instanceof TomlError)) throw cause;
     const problem = cause.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
-    throw new SatyrnError(`${path}:${cause.line}: ${problem}`, syntaxHint(text, cause.line), { cause });
+    const hint = copyingHint(text, cause.line) ?? syntaxHint(text.split("\n")[cause.line - 1] ?? "");
+    throw new SatyrnError(`${path}:${cause.line}: ${problem}`, hint, { cause });
   }
 }
 
-function syntaxHint(text: string, line: number): string {
-  const written = text.split("\n")[line - 1] ?? "";
-  if (text.includes("\0")) return "Save the file as UTF-8.";
-  if (/\r(?!\n)/.test(text)) return "Save the file with LF or CRLF line ends.";
-  if (/[^\S \t\r]/.test(written)) return "That line holds a no-break space, as copied text may. Type it again.";
-  if (written.startsWith("```")) return "Remove the lines of backticks, which are Markdown.";
-  if (/[“”‘’]/.test(written)) return 'Use straight quotes (") on that line.';
+function syntaxHint(written: string): string {
   if (/"[^"]*\\[^"]*"/.test(written)) return "Put text that holds backslashes in single quotes.";
   if (/^\s*[\w.-]+\s*:/.test(written)) return 'Write it as key = "value".';
   return /^\s*[\w.-]+\s*=\s*[^\s"'[{]/.test(written) ? "Put text in double quotes." : "Correct that line.";
@@ -88,6 +83,8 @@ function statementsOf(lines: readonly string[]): Statement[] {
   let section: PropertyKey[] = [];
   let first = 0;
   for (let end = 1; end <= lines.length; end++) {
+    // Only a closing bracket or quotes can end a statement of several lines.
+    if (end > first + 1 && !/[\]}]|"""|'''/.test(lines[end - 1] ?? "")) continue;
     const text = lines.slice(first, end).join("\n").trim();
     const parsed = tryParse(text);
     if (!parsed) continue;
@@ -107,7 +104,7 @@ function statementsOf(lines: readonly string[]): Statement[] {
 }
 
 /** The line of the statement that shares the most leading keys with `keys`. */
-function lineOf(text: string, keys: readonly PropertyKey[]): number {
+export function lineOf(text: string, keys: readonly PropertyKey[]): number {
   let best = { line: 1, shared: 0 };
   for (const statement of statementsOf(text.split("\n"))) {
     const differs = keys.findIndex((key, at) => key !== statement.keys[at]);
@@ -124,7 +121,7 @@ function commentOf(statement: string): string {
 
 /** Sets a top-level key, or removes it for undefined, and leaves every other line and all comments as they are. */
 export function withKey(text: string, key: string, value: string | number | boolean | undefined): string {
-  const lines = text.split(/\r?\n/);
+  const lines = text.split("\n");
   const statements = statementsOf(lines);
   const table = statements.findIndex(({ header }) => header);
   const top = table < 0 ? statements : statements.slice(0, table);
@@ -136,5 +133,5 @@ export function withKey(text: string, key: string, value: string | number | bool
   } else if (written) {
     lines.splice(top.at(-1)?.end ?? 0, 0, written);
   }
-  return lines.join(text.includes("\r\n") ? "\r\n" : "\n");
+  return lines.join("\n");
 }

@@ -29,13 +29,17 @@ export function fits(pattern: string, text: string): boolean {
   return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
 }
 
+/** Text as it looks: an accent may be one character or two, and copied text has no-break spaces. */
+const plain = (text: string) => text.normalize().replace(/\s+/g, " ");
+
 export function commandMatcher(text: string, spellings: readonly string[]): Matcher {
   return (pattern, strict) => {
-    const start = pattern.replace(/[ :]\*$/, "");
+    const start = pattern.replace(/[\s:]\*$/, "");
     const open = strict || start !== pattern;
-    return (strict ? [text, ...spellings] : [text]).some(
-      (line) => fits(start, line) || (open && fits(`${start} *`, line)),
-    );
+    const spelt = strict ? plain : (written: string) => written;
+    return (strict ? [text, ...spellings] : [text])
+      .map(spelt)
+      .some((line) => fits(spelt(start), line) || (open && fits(`${spelt(start)} *`, line)));
   };
 }
 
@@ -47,14 +51,15 @@ function pathPattern(written: string, strict: boolean, bases: readonly string[])
   const pattern = expandHome(written).replace(/(?<=.)\/$/, "");
   const { base, glob } = picomatch.scan(pattern, { unescape: true });
   const starts = isAbsolute(pattern) ? ["/"] : bases;
+  const forms = [...new Set(strict ? [base, plain(base), plain(base).normalize("NFD")] : [base])];
   const fixed = pattern.includes("/")
-    ? starts.flatMap((start) => [resolve(start, base), realPath(resolve(start, base))])
+    ? starts.flatMap((start) => forms.map((form) => resolve(start, form))).flatMap((path) => [path, realPath(path)])
     : [];
   const globs = pattern.includes("/")
     ? fixed.map((start) => [literalGlob(start), glob].filter(Boolean).join("/"))
     : starts.map((start) => `${strict ? "" : `${literalGlob(start)}/`}**/${pattern}`);
-  const matches = picomatch([...new Set(globs)], { dot: true, nocase: strict });
-  return { fixed, isLiteral: !glob, matches: (path: string) => matches(slashed(path)) };
+  const matches = picomatch([...new Set(strict ? globs.map(plain) : globs)], { dot: true, nocase: strict });
+  return { fixed, isLiteral: !glob, matches: (path: string) => matches(slashed(strict ? plain(path) : path)) };
 }
 
 /** A folder's pattern covers all that it holds. */

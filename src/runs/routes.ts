@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { SatyrnError, UsageError } from "../base/errors.ts";
-import { readText } from "../base/files.ts";
+import { readAuthored } from "../base/files.ts";
 import { plural, suggest } from "../base/text.ts";
 import type { ReviewerSettings, RouteSettings } from "../config/schema/routes.ts";
 import type { Settings } from "../config/settings.ts";
@@ -55,7 +55,7 @@ export function allOf(commands: readonly string[]): string | undefined {
 }
 
 export function readRubric(path: string): string {
-  const text = readText(path)?.replaceAll("\r\n", "\n").trim();
+  const text = readAuthored(path).trim();
   if (!text)
     throw new SatyrnError(`The rubric ${path} is missing or empty.`, "Write in it what a reviewer should check.");
   return text;

@@ -1,35 +1,22 @@
 import { readdirSync } from "node:fs";
-import { basename, dirname } from "node:path";
-import { parse } from "yaml";
+import { dirname } from "node:path";
 import type { Extension, Tool } from "../agent/tool.ts";
 import { messageOf, SatyrnError } from "../base/errors.ts";
-import { isInside, readText } from "../base/files.ts";
+import { isInside } from "../base/files.ts";
 import type { Progress } from "../base/progress.ts";
-import { clipped, codeSpan, formatBytes, fullest, suggest } from "../base/text.ts";
+import { clipped, codeSpan, fullest, slipFor, suggest } from "../base/text.ts";
 import { repositoryRoot } from "../config/paths.ts";
 import { ownSkills } from "../config/skill-folders.ts";
 import { realPath } from "../guard/paths.ts";
 import { isSecretPath } from "../guard/secrets.ts";
 import type { Guard } from "../guard/types.ts";
 import { isCoreAlias } from "../model/recovery/aliases.ts";
-import { type ProjectFiles, statOf } from "../workspace/files.ts";
-import { linesOf, page } from "../workspace/read.ts";
+import type { ProjectFiles } from "../workspace/files.ts";
+import { page } from "../workspace/read.ts";
+import { readSkill, type Skill } from "./skill-file.ts";
 
-const LARGEST = 1_000_000;
 /** Shares of the window: for the list, and for one skill's text. */
 const SHARE = { list: 1 / 16, text: 1 / 4 };
-const FRONT_MATTER = /^---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
-
-interface Skill {
-  name: string;
-  path: string;
-  description: string;
-  /** Only the person may bring it in. */
-  isManual: boolean;
-  lines: string[];
-  /** The number of the first of them in the file. */
-  first: number;
-}
 
 export interface SkillOptions {
   /** The SKILL.md files. Of two with one name, the first counts. */
@@ -41,34 +28,6 @@ export interface SkillOptions {
   progress: Progress;
 }
 
-function fieldsOf(head: string): Record<string, unknown> {
-  try {
-    return { ...parse(head, { logLevel: "error" }) };
-  } catch {
-    // People write "description: Use when: ...", which is not YAML.
-    return Object.fromEntries([...head.matchAll(/^([\w-]+): *(.*)$/gm)].map(([, key, value]) => [key, value]));
-  }
-}
-
-function readSkill(path: string): Skill {
-  const stats = statOf(path);
-  if (!stats?.isFile() || stats.size > LARGEST)
-    throw new SatyrnError(`it is not a file of at most ${formatBytes(LARGEST)}`);
-  const text = (readText(path) ?? "").replaceAll("\r\n", "\n");
-  const [front = "", head = ""] = FRONT_MATTER.exec(text) ?? [];
-  const fields = fieldsOf(head);
-  const lines = linesOf(text.slice(front.length).trimEnd());
-  const opening = lines.find((line) => line.trim())?.replace(/^#+/, "") ?? "";
-  return {
-    name: clipped(basename(dirname(path)), 64).replaceAll(" ", "-"),
-    path,
-    description: clipped(typeof fields.description === "string" ? fields.description : opening, 1024),
-    isManual: String(fields["disable-model-invocation"]) === "true",
-    lines,
-    first: front.split("\n").length,
-  };
-}
-
 async function findSkills({ paths, files, guard, progress }: SkillOptions): Promise<Skill[]> {
   const root = repositoryRoot(realPath(files.folder));
   const skills = new Map<string, Skill>();
@@ -77,13 +36,14 @@ async function findSkills({ paths, files, guard, progress }: SkillOptions): Prom
       if (dirname(dirname(path)) !== ownSkills()) {
         // A link could hand the model a file from elsewhere.
         if (!isInside(root, realPath(path)) || isSecretPath(realPath(path)))
-          throw new SatyrnError("it links to a secret file, or out of the project");
+          throw new SatyrnError(`${path} links to a secret file, or out of the project.`);
         if ((await guard.judge("read", [{ kind: "read", path }])).verdict === "deny") continue;
       }
       const skill = readSkill(path);
       if (!skills.has(skill.name.toLowerCase())) skills.set(skill.name.toLowerCase(), skill);
     } catch (error) {
-      progress.note(`The skill ${path} is left out: ${messageOf(error)}`);
+      const hint = (error instanceof SatyrnError && error.hint) || "";
+      progress.note(`A skill is left out. ${messageOf(error)} ${hint}`.trim());
     }
   }
   return [...skills.values()];
@@ -91,10 +51,11 @@ async function findSkills({ paths, files, guard, progress }: SkillOptions): Prom
 
 /** Instructions that cost one line each until they are needed. */
 export async function openSkills(options: SkillOptions): Promise<Extension> {
-  const { files, window } = options;
+  const { files, window, progress } = options;
   const skills = await findSkills(options);
   const offered = skills.filter(({ isManual }) => !isManual);
-  const named = (among: Skill[], word: string) => among.find(({ name }) => name.toLowerCase() === word.toLowerCase());
+  const named = (among: Skill[], word: string) =>
+    among.find(({ name }) => name.toLowerCase() === word.normalize().toLowerCase());
 
   /** Read afresh, so that a skill can be tried while it is being written. */
   async function textOf({ name, path }: Skill, budget: number): Promise<string> {
@@ -172,11 +133,17 @@ export async function openSkills(options: SkillOptions): Promise<Extension> {
       },
     ],
     async attach(request) {
-      const words = [...request.matchAll(/(?<![\w$\\])\$([\p{L}\d_]+(?:[.-][\p{L}\d_]+)*)/gu)].map(
+      const words = [...request.normalize().matchAll(/(?<![\w$\\])\$([\p{L}\d_]+(?:[.-][\p{L}\d_]+)*)/gu)].map(
         ([, word = ""]) => word,
       );
       // By the exact name, so that $PATH is not the skill "path".
       const wanted = skills.filter(({ name }) => words.includes(name));
+      const known = skills.map(({ name }) => name);
+      // A short word or one in capitals is more likely a variable.
+      for (const word of words.filter((each) => each.length > 4 && each !== each.toUpperCase())) {
+        const meant = slipFor(word, known);
+        if (meant) progress.note(`There is no skill $${word}. Did you mean $${meant}?`);
+      }
       const texts = await Promise.all(wanted.map((skill) => textOf(skill, (window * SHARE.text) / wanted.length)));
       return texts.join("\n\n") || undefined;
     },

@@ -109,7 +109,12 @@ describe("a user's suite", () => {
     [{ "a/task.toml": 'prompt = "x"' }, /either "check".*or "expect"/],
     [{ "a/task.toml": 'prompt = "x"\nchek = "true"' }, /chek/],
     [{ "a/task.toml": 'prompt = "x"\nexpect = ["("]' }, /not a regular expression/],
-    [{ "a/task.toml": 'prompt = "x"\ncheck = "true"\nbase = "../none"' }, /none is not a folder/],
+    [{ "a/task.toml": 'prompt = "x"\ncheck = "true"\nbase = "../none"' }, /toml:3: .*none is not a folder/],
+    [{ "a/task.toml": 'prompt = "x"\ncheck = "true"', "a/hiden/t.py": "" }, /Did you mean "hidden"/],
+    [
+      { "a/task.toml": 'prompt = "x"\ncheck = "true"\nchanges = ["gret.py"]', "a/files/greet.py": "" },
+      /:3: .*"greet.py"/s,
+    ],
     [{ "a/task.toml": 'prompt = "x"\ncheck = "true"\nreference = [{tool = "read", path = "../x"}]' }, /inside/],
     [{ "a/task.toml": 'prompt = "x"\ncheck = "true"\nneeds = ["sh", "no-such-tool"]' }, /need no-such-tool,/],
     [{ "a/task.toml": 'format = 2\nprompt = "x"\ncheck = "true"' }, /format/],

@@ -135,7 +135,7 @@ test("`mcp list`, `doctor` and `config show` say what is wrong, and one bad serv
   expect(shown.stdout).toMatch(/\[mcp\.good\].*satyrn mcp list/s);
   expect([shown.stdout.includes("hunter2"), mute.pids().length]).toEqual([false, 2]);
   const broken = await satyrn(["mcp", "list", "--trust"], { cwd: scratch({ ".mcp.json": "{,}" }) });
-  expect(broken.stderr).toMatch(/\.mcp\.json is not valid JSON/);
+  expect(broken.stderr).toMatch(/\.mcp\.json:1: this is not valid JSON/);
 });
 
 test("a schema that some model servers refuse stays out of the request", async () => {

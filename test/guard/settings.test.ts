@@ -7,7 +7,7 @@ import { loadSettings, saveSettings, untrustedFiles } from "../../src/config/set
 import { parseToml, readToml, withKey } from "../../src/config/toml.ts";
 import { decline, distrust, isDecided, isTrusted, rememberedRules, trust } from "../../src/config/trust.ts";
 import { scratch } from "../support/cli.ts";
-import { repository } from "./support.ts";
+import { guardFor, repository } from "./support.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -94,7 +94,15 @@ describe("files as people save them", () => {
     ['[permissions]\ndeny = ["rm -rf"]', "Write a rule as tool or tool(pattern)"],
     ["\nmodel = qwen", /^settings.toml:2: .* Put text in double quotes.$/],
     ['model\u00a0= "a"', "no-break space"],
-    ['model = "a"\rmode = "ask"', "LF or CRLF"],
+    ['model = "a"\rmode = "aks"', "settings.toml:2: mode cannot"],
+    [Buffer.from('\nverify = "make vérifier"', "latin1"), "settings.toml:2: this is not UTF-8."],
+    ['[permissions]\ndeny = ["sudo"]', 'looks like "bash(git push *)"'],
+    ['[permissions]\ndeny = ["Shell(rm *)"]', "Name one of bash, outside"],
+    ['[permissions]\ndeny = ["wirte"]', 'Did you mean "write"?'],
+    ['[permissions]\ndeny = ["skill(deploy)"]', "takes no pattern"],
+    ['[[hooks.before_tool]]\ncommand = "false"\ntools = ["bsh"]', /:3: .*"bsh". Did you mean "bash"/],
+    ['context = "lots"', 'such as 8192 or "32k"'],
+    ['base_url = "localhost:11434"', "starts with http://"],
     ['```toml\nmodel = "a"\n```', "Remove the lines of backticks"],
     ["model = “a”", "Use straight quotes"],
     [Buffer.from('\ufeffmodel = "a"', "utf16le"), "Save the file as UTF-8."],
@@ -102,6 +110,30 @@ describe("files as people save them", () => {
   ])("%j names its mistake", (text, message) => {
     writeFileSync(userFile(), text);
     expect(failure(loadSettings)).toMatch(message);
+  });
+
+  test("a command of several lines has no CR in it", () => {
+    writeFileSync(userFile(), 'verify = """\r\nmake\r\nmake check"""\r\n');
+    expect(loadSettings().verify).toBe("make\nmake check");
+  });
+
+  test("a deny rule holds however its accents and spaces are stored", async () => {
+    for (const [rule, disk] of [
+      ["NFC", "NFD"],
+      ["NFD", "NFC"],
+    ]) {
+      const [file, other] = ["privés/a.txt", "docs/résumé.txt"].map((path) => path.normalize(disk));
+      const deny = ["read(./privés)", "read(résumé.*)", "bash(make\u00a0déployer\u00a0*)"];
+      const guard = guardFor(repository({ [file]: "", [other]: "" }), {
+        deny: deny.map((text) => text.normalize(rule)),
+      });
+      const rulings = [
+        guard.file("read", file),
+        guard.file("read", other),
+        guard.command("make déployer".normalize(disk)),
+      ];
+      expect((await Promise.all(rulings)).map(({ verdict }) => verdict)).toEqual(["deny", "deny", "deny"]);
+    }
   });
 
   test("a choice counts in any case", () => {

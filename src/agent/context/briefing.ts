@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
-import { isInside, readText } from "../../base/files.ts";
+import { isInside, readAuthored } from "../../base/files.ts";
 import { estimateTokens } from "../../base/text.ts";
 import { repositoryRoot } from "../../config/paths.ts";
 import { isSecretPath } from "../../guard/secrets.ts";
@@ -20,7 +20,7 @@ export function instructions(folder: string, budget: number): string {
   const paths = [...new Set([root, folder])].flatMap((place) => instructionFile(place) ?? []);
   // A link could hand the model a file from elsewhere.
   const own = paths.filter((path) => isInside(root, realpathSync(path)) && !isSecretPath(realpathSync(path)));
-  const texts = own.map((path) => (readText(path) ?? "").replaceAll("\r\n", "\n").trim());
+  const texts = own.map((path) => readAuthored(path).trim());
   const sizes = texts.map(estimateTokens);
   const sections = own.map((path, index) => {
     const others = sizes.reduce((sum, size) => sum + size, 0) - (sizes[index] ?? 0);

@@ -6,7 +6,15 @@ import { clearWay, type Entry, listTree, readEntry, type Tree, textOf, writeTree
 import type { Exec, Verdict } from "./types.ts";
 
 const failed = (output: string): Verdict => ({ passed: false, output });
-const matcher = (globs: string[]) => picomatch(globs, { dot: true });
+
+/** An accent is one character on some disks, and two on others. */
+export function matcher(globs: string[]): (path: string) => boolean {
+  const matches = picomatch(
+    globs.map((glob) => glob.normalize()),
+    { dot: true },
+  );
+  return (path) => matches(path.normalize());
+}
 
 /** A question passes when its answer is right and the project is as it was. */
 export function judgeAnswer(task: TaskFile, start: Tree, folder: string, answer: string): Verdict {
@@ -18,9 +26,9 @@ export function judgeAnswer(task: TaskFile, start: Tree, folder: string, answer:
   );
   const changed = altered?.[0] ?? added;
   if (changed) return failed(`A question must change nothing, but ${changed} changed.`);
-  const missing = task.expect?.find((pattern) => !pattern.test(answer));
+  const missing = task.expect?.find((pattern) => !pattern.test(answer.normalize()));
   if (missing) return failed(`The answer does not match ${missing}.`);
-  const wrong = task.reject.find((pattern) => pattern.test(answer));
+  const wrong = task.reject.find((pattern) => pattern.test(answer.normalize()));
   return wrong ? failed(`The answer matches ${wrong}, which is wrong.`) : { passed: true, output: "" };
 }
 

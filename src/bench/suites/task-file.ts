@@ -1,5 +1,6 @@
 import { isAbsolute } from "node:path";
 import * as z from "zod";
+import { oneOf } from "../../config/schema/core.ts";
 import { readToml } from "../../config/toml.ts";
 
 const text = z.string().trim().min(1, "Give some text.");
@@ -12,7 +13,7 @@ const lineCount = z.number().int().positive().optional();
 
 const pattern = text.transform((source, context) => {
   try {
-    return new RegExp(source, "i");
+    return new RegExp(source.normalize(), "i");
   } catch {
     context.addIssue({
       code: "custom",
@@ -35,10 +36,10 @@ const TESTS = ["**/test_*.py", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/
 const schema = z
   .strictObject({
     format: z.literal(1).optional(),
-    prompt: text.transform((prompt) => prompt.replaceAll("\r\n", "\n")),
+    prompt: text,
     kind: text.default("task"),
     language: text.optional(),
-    steps: z.enum(["one", "several"]).default("one"),
+    steps: oneOf(["one", "several"]).default("one"),
     base: text.optional(),
     check: text.optional(),
     needs: list.default([]),

@@ -1,4 +1,7 @@
 import * as z from "zod";
+import { suggest } from "../../base/text.ts";
+import { TOOLS } from "../choices.ts";
+import { namesATool } from "./core.ts";
 
 const text = z.string().trim().min(1);
 const variables = z.record(
@@ -29,7 +32,9 @@ const languageServer = z.strictObject({
 
 const hook = z.strictObject({ command: text, timeout: seconds.optional() });
 
-const toolName = text.regex(/^[\w*-]+$/, 'Give each name by itself, such as ["write", "bash", "mcp__*"].');
+const toolName = text
+  .regex(/^[\w*-]+$/, 'Give each name by itself, such as ["write", "bash", "mcp__*"].')
+  .refine(namesATool, { error: ({ input }) => suggest(String(input), TOOLS) });
 const toolHooks = z.array(hook.extend({ tools: z.array(toolName).min(1).optional() })).default([]);
 
 export type McpServerSettings = z.output<typeof mcpServer>;

@@ -1,17 +1,30 @@
 import * as z from "zod";
-import { nearest } from "../../base/text.ts";
+import { slipFor } from "../../base/text.ts";
+import { TOOLS } from "../choices.ts";
+import { namesATool } from "./core.ts";
 
 /** A tool's name, and in brackets the command, path or URL that it applies to. */
 export const RULE = /^\s*([\w*.-]+)\s*(?:\((.+)\))?\s*$/s;
 
-const TOOLS = ["bash", "outside", "read", "write", "edit", "search", "fetch"];
+const TAKE_A_PATTERN = ["bash", "outside", "read", "write", "edit", "search", "fetch", "web_search", "lsp"];
 
-// A deny rule that names no tool would protect nothing, without a word.
-const rule = z.string().superRefine((text, context) => {
+/** A deny rule that can never match would protect nothing, without a word. */
+function faultOf(text: string): string | undefined {
   const [, tool, pattern] = RULE.exec(text) ?? [];
-  const near = tool && pattern && !TOOLS.includes(tool.toLowerCase()) && nearest(tool, TOOLS);
-  if (!tool) context.addIssue('Write a rule as tool or tool(pattern), such as "bash(git push *)".');
-  else if (near) context.addIssue(`Did you mean "${near}(${pattern})"?`);
+  if (!tool) return 'Write a rule as tool or tool(pattern), such as "bash(git push *)".';
+  const name = tool.toLowerCase();
+  if (TAKE_A_PATTERN.includes(name)) return undefined;
+  if (TOOLS.includes(name)) return pattern && `${name} takes no pattern. Write "${name}" alone.`;
+  if (namesATool(name)) return undefined;
+  const names = pattern ? TAKE_A_PATTERN : TOOLS;
+  const near = slipFor(name, names);
+  if (near) return `Did you mean "${near}${pattern ? `(${pattern})` : ""}"?`;
+  return `Name one of ${names.join(", ")} or mcp__SERVER. A rule on a program looks like "bash(git push *)".`;
+}
+
+const rule = z.string().superRefine((text, context) => {
+  const fault = faultOf(text);
+  if (fault) context.addIssue(fault);
 });
 
 const rules = z.array(rule).default([]);

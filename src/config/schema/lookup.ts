@@ -1,21 +1,21 @@
 import * as z from "zod";
 import { PROVIDERS } from "../choices.ts";
-import { core } from "./core.ts";
+import { core, oneOf, webAddress } from "./core.ts";
 
 /** Where embeddings come from. What is left out stays as it was when the index was last built. */
 const embedder = z.strictObject({
   model: core.model,
-  provider: z.enum(PROVIDERS).optional(),
+  provider: oneOf(PROVIDERS).optional(),
   base_url: core.base_url,
 });
 
 const host = z
   .string()
-  .regex(/^(?:[\p{L}\d_.-]+|\[[\da-f:.]+\])(?::\d+)?$/iu, 'give a host such as "wiki.corp" or "localhost:3000"');
+  .regex(/^(?:[\p{L}\d_.-]+|\[[\da-f:.]+\])(?::\d+)?$/iu, 'Give a host such as "wiki.corp" or "localhost:3000".');
 
 const web = z.strictObject({
   enabled: z.boolean().default(false),
-  searxng: z.url({ protocol: /^https?$/ }).optional(),
+  searxng: webAddress.optional(),
   private_hosts: z.array(host).default([]),
   timeout: z.number().positive().max(3600).default(30),
 });

@@ -1,10 +1,7 @@
 import * as z from "zod";
-import { oneOf } from "./core.ts";
+import { oneOf, webAddress } from "./core.ts";
 
-const mirror = z
-  .url({ protocol: /^https?$/ })
-  .transform((url) => url.replace(/\/+$/, ""))
-  .optional();
+const mirror = webAddress.transform((url) => url.replace(/\/+$/, "")).optional();
 
 export const runtime = {
   port: z.int().min(0).max(65535).optional(),
