@@ -1,10 +1,10 @@
 import { cpus, totalmem } from "node:os";
+import { GIB } from "../machine/types.ts";
 import { join } from "node:path";
 import { SatyrnError } from "../base/errors.ts";
 import { readText, writeAtomic } from "../base/files.ts";
 import { withLock } from "../base/lock.ts";
 import type { Progress } from "../base/progress.ts";
-import { formatBytes } from "../base/text.ts";
 import { entryPoint, runtimePath } from "../config/paths.ts";
 import type { Settings } from "../config/settings.ts";
 import { installAgent } from "../launchers/install.ts";
@@ -43,7 +43,7 @@ export interface BenchOptions extends Pick<Plan, "suite" | "runs" | "warm" | "ti
 
 function describeMachine(): string {
   const cores = cpus();
-  return `${cores[0]?.model.trim() ?? process.arch}, ${cores.length} threads, ${formatBytes(totalmem())}`;
+  return `${cores[0]?.model.trim() ?? process.arch}, ${cores.length} threads, ${(totalmem() / GIB).toFixed(1)} GB`;
 }
 
 function openBench(options: BenchOptions): Bench {

@@ -35,7 +35,7 @@ function syntaxError(path: string, text: string, error: unknown): SatyrnError {
   const problem = `This is not valid DOT${cause?.found ? `, at ${JSON.stringify(cause.found)}` : ""}.`;
   let hint = 'A workflow looks like: digraph { backlog -> "in progress" -> done }';
   if (/\w-\w/.test(written)) hint = "Put a name that holds a hyphen in double quotes.";
-  else if (cause?.found === null) hint = "A closing brace, bracket or quote is missing.";
+  else if (cause?.found === null && text.trim()) hint = "A closing brace, bracket or quote is missing.";
   return mistakeAt(path, line, problem, copyingHint(text, line) ?? hint);
 }
 

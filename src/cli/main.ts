@@ -20,10 +20,18 @@ async function report(error: unknown, debug: boolean): Promise<number> {
   return known ? error.exitCode : EXIT.failed;
 }
 
+/** People type `use 16 gb` and `--context 32 k` without quotes. */
+function withUnitsJoined(args: string[]): string[] {
+  const isUnit = (at: number) =>
+    /^(use|--v?ram|--context)\n[\d.]+\n(gi?b?|k)$/i.test([args[at - 2], args[at - 1], args[at]].join("\n")) &&
+    !args.slice(0, at).includes("--");
+  return args.flatMap((arg, at) => (isUnit(at) ? [] : isUnit(at + 1) ? `${arg}${args[at + 1]}` : arg));
+}
+
 async function run(args: string[]): Promise<void> {
   const named = args[0] === "help" ? args[1] : args[0];
   const program = await buildProgram((name) => name === named);
-  await program.parseAsync(args, { from: "user" });
+  await program.parseAsync(withUnitsJoined(args), { from: "user" });
 }
 
 export async function main(argv: string[]): Promise<void> {

@@ -22,5 +22,6 @@ export async function buildProgram(wanted: (name: string) => boolean): Promise<C
       define(command);
     }
   }
-  return program;
+  // Set last, so that the commands do not inherit it.
+  return program.showHelpAfterError('satyrn --help lists the commands. To give a request: satyrn code -p "..."');
 }

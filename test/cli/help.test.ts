@@ -29,10 +29,20 @@ test.each([
   [["history", "shwo"], "show"],
   [["config", "shwo"], "show"],
   [["runs", "aply"], "apply"],
+  [["mcp", "lsit"], "list"],
   [["code", "--mdoe", "ask"], "--mode"],
   [["code", "--mode", "atuo"], "auto"],
 ])("%j is wrong usage, and gets a suggestion", async (args, meant) => {
   const { exitCode, stderr } = await satyrn(args);
   expect(stderr).toMatch(new RegExp(`Did you mean "?${meant}`));
   expect(exitCode).toBe(2);
+});
+
+test("a size may be typed as two words", async () => {
+  const { stdout } = await satyrn("models --ram 16 gb --context 32 K --json".split(" "));
+  expect(JSON.parse(stdout)).toMatchObject({ machine: { ramBytes: 16 * 2 ** 30 }, models: expect.arrayContaining([expect.objectContaining({ context: 32768 })]) });
+});
+
+test("a request given without a command is told how", async () => {
+  expect((await satyrn(["write a parser"])).stderr).toContain("satyrn code -p");
 });

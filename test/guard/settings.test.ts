@@ -101,6 +101,8 @@ describe("files as people save them", () => {
     ['[permissions]\ndeny = ["wirte"]', 'Did you mean "write"?'],
     ['[permissions]\ndeny = ["skill(deploy)"]', "takes no pattern"],
     ['[[hooks.before_tool]]\ncommand = "false"\ntools = ["bsh"]', /:3: .*"bsh". Did you mean "bash"/],
+    ["port = 70000", "Give at most 65535."],
+    ['[mcp.a]\ncommand = ""', "Give it a value."],
     ['context = "lots"', 'such as 8192 or "32k"'],
     ['base_url = "localhost:11434"', "starts with http://"],
     ['```toml\nmodel = "a"\n```', "Remove the lines of backticks"],

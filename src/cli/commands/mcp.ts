@@ -1,6 +1,6 @@
 import { unlessAborted } from "../../base/abort.ts";
 import { EXIT, UsageError } from "../../base/errors.ts";
-import { clipped, plural, printable, suggest } from "../../base/text.ts";
+import { clipped, nearest, plural, printable, suggest } from "../../base/text.ts";
 import { mcpEntries } from "../../config/mcp-servers.ts";
 import { loadSettings, untrustedFiles } from "../../config/settings.ts";
 import { isTrusted } from "../../config/trust.ts";
@@ -19,7 +19,7 @@ async function list(only: string | undefined, { json, trust }: { json?: boolean;
   if (only !== undefined && !names.includes(only))
     throw new UsageError(
       `There is no MCP server "${only}".`,
-      names.length > 0 ? suggest(only, names) : "None is configured.",
+      names.length > 0 || nearest(only, ["list"]) ? suggest(only, [...names, "list"]) : "None is configured.",
     );
   const servers = Object.entries(entries).flatMap(([name, entry]) =>
     (only ?? name) === name ? new McpServer(name, entry) : [],

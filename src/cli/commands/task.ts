@@ -136,7 +136,7 @@ async function set(id: number, status: string | undefined, flags: Flags): Promis
   const board = await BoardStore.open();
   const task = await withTask(board, id, (taken) => change(taken, status ?? flags.status, flags, board));
   if (flags.json) printJson({ ...task, busy: false });
-  else print(printable(`Task ${id} is in ${task.status}.`));
+  else print(printable(`Task ${id} has the status "${task.status}".`));
 }
 
 async function archive(ids: number[], { restore, json }: Flags): Promise<void> {

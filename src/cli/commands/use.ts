@@ -3,9 +3,9 @@ import { formatBytes, printable } from "../../base/text.ts";
 import { findEntry, rankedEntries } from "../../config/catalog.ts";
 import { isOwnServer } from "../../config/own-server.ts";
 import { loadSettings, saveSettings } from "../../config/settings.ts";
-import { rateCatalog } from "../../runtime/models/here.ts";
+import { ollamaVersion, rateCatalog } from "../../runtime/models/here.ts";
 import { shortName } from "../../runtime/models/names.ts";
-import { downloadBytes } from "../../runtime/models/needs.ts";
+import { downloadBytes, obstacleTo } from "../../runtime/models/needs.ts";
 import {
   bestOf,
   type Chosen,
@@ -43,7 +43,11 @@ async function resolveChoice(choice: string, context: number | undefined): Promi
     );
   }
   const ram = Number(/^(\d+(?:\.\d+)?)\s*g(?:i?b)?$/i.exec(choice)?.[1]);
-  return ram ? bestOf((await rateCatalog({ ram }, context)).ratings).rating.entry.name : choice;
+  if (!ram) return choice;
+  // Another machine is rated for the pinned Ollama, and this one may have an older build.
+  const { ratings } = await rateCatalog({ ram }, context);
+  const runnable = ratings.filter(({ entry }) => !obstacleTo(entry, ollamaVersion(), isReady(entry.name)));
+  return bestOf(runnable).rating.entry.name;
 }
 
 /** A catalog model may be chosen now and pulled later; any other has to be read before it can be sized. */

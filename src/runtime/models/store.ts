@@ -105,7 +105,8 @@ export function isComplete(model: InstalledModel): model is InstalledModel & { m
 /** The catalog's or an installed model's name that `name` is likely a mistyping of. */
 export function nearestModel(name: string): string | undefined {
   const known = catalog().flatMap((entry) => [entry.name, ...entry.aliases]);
-  return nearest(name, [...installedModels().map((model) => shortName(model.name)), ...known]);
+  const names = [...installedModels().map((model) => shortName(model.name)), ...known];
+  return names.find((each) => each.startsWith(`${name.toLowerCase()}:`)) ?? nearest(name, names);
 }
 
 export function notInstalled(name: string): SatyrnError {
