@@ -81,6 +81,7 @@ export class Request implements Surroundings {
 
   private async work(text: string, isTyped: boolean): Promise<EndReason> {
     const { parts, signal } = this;
+    if (isTyped) this.refuseTooLong(text);
     const briefed = await brief(text, parts, signal);
     const turn = new Turn(parts, this, [...this.memory.requests.slice(this.first), text].join("\n"), briefed);
     if (isTyped)
@@ -104,16 +105,20 @@ export class Request implements Surroundings {
     return turn.run();
   }
 
-  private accept(text: string, attached: string[]): void {
+  private refuseTooLong(text: string): void {
     const { history, speaker, emit } = this.parts;
-    const room = fullAt(speaker.window) - history.prefixTokens;
-    emit({ type: "user", text, attached });
-    if (estimateTokens(text) > room * 1.2) {
-      throw new SatyrnError(
-        `The request takes about ${estimateTokens(text)} tokens, and the window has room for ${Math.max(0, room)}.`,
-        "Put the long part in a file and name it, or give a larger --context.",
-      );
-    }
+    const [tokens, room] = [estimateTokens(text), fullAt(speaker.window) - history.prefixTokens];
+    if (tokens <= room * 1.2) return;
+    // Masking and storing megabytes would hold up the refusal.
+    emit({ type: "user", text: text.slice(0, speaker.window * 10), attached: [] });
+    throw new SatyrnError(
+      `The request takes about ${tokens} tokens, and the window has room for ${Math.max(0, room)}.`,
+      "Put the long part in a file and name it, or give a larger --context.",
+    );
+  }
+
+  private accept(text: string, attached: string[]): void {
+    this.parts.emit({ type: "user", text, attached });
     this.memory.requests.push(maskSecrets(text));
   }
 

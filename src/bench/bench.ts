@@ -1,5 +1,4 @@
 import { cpus, totalmem } from "node:os";
-import { GIB } from "../machine/types.ts";
 import { join } from "node:path";
 import { SatyrnError } from "../base/errors.ts";
 import { readText, writeAtomic } from "../base/files.ts";
@@ -10,6 +9,7 @@ import type { Settings } from "../config/settings.ts";
 import { installAgent } from "../launchers/install.ts";
 import { findLauncher } from "../launchers/registry.ts";
 import { windowedName } from "../launchers/window.ts";
+import { GIB } from "../machine/types.ts";
 import { keyFor } from "../model/keys.ts";
 import { conditionsFor } from "../model/traits.ts";
 import type { ModelInfo } from "../model/types.ts";

@@ -77,8 +77,16 @@ export function explainIssue(
   const message = `${name} cannot be ${typeof value === "object" ? "that" : JSON.stringify(value)}.`;
   if (issue?.code === "invalid_value") return { keys, message, hint: suggest(String(value), issue.values.map(String)) };
   if (issue?.code === "too_small" && issue.message.startsWith("Too small"))
-    return { keys, message, hint: issue.origin === "number" ? `Give ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}.` : "Give it a value." };
-  if (issue?.code === "too_big" && issue.origin === "number") return { keys, message, hint: `Give at most ${issue.maximum}.` };
+    return {
+      keys,
+      message,
+      hint:
+        issue.origin === "number"
+          ? `Give ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}.`
+          : "Give it a value.",
+    };
+  if (issue?.code === "too_big" && issue.origin === "number")
+    return { keys, message, hint: `Give at most ${issue.maximum}.` };
   const kind = issue?.code === "invalid_type" && !issue.message.startsWith("Give") ? KINDS[issue.expected] : undefined;
   return { keys, message, hint: kind ? `Give ${kind}.` : (issue?.message ?? "Correct that value.") };
 }

@@ -64,3 +64,9 @@ test("piped text joins the request", async () => {
   const { told } = await ask("why", "Because.", { input: "line one\r\nline two\r\n" });
   expect(told(0)).toBe("line one\nline two\n\nwhy");
 });
+
+test("a request that cannot fit is refused unsent, and is not stored whole", async () => {
+  const { result, requests, stdout } = await ask("", "Done.", { input: "y\n".repeat(2_000_000) });
+  expect([result.error.message, requests]).toEqual([expect.stringContaining("the window has room for"), []]);
+  expect(stdout.length).toBeLessThan(1_000_000);
+});

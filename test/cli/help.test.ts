@@ -40,7 +40,10 @@ test.each([
 
 test("a size may be typed as two words", async () => {
   const { stdout } = await satyrn("models --ram 16 gb --context 32 K --json".split(" "));
-  expect(JSON.parse(stdout)).toMatchObject({ machine: { ramBytes: 16 * 2 ** 30 }, models: expect.arrayContaining([expect.objectContaining({ context: 32768 })]) });
+  expect(JSON.parse(stdout)).toMatchObject({
+    machine: { ramBytes: 16 * 2 ** 30 },
+    models: expect.arrayContaining([expect.objectContaining({ context: 32768 })]),
+  });
 });
 
 test("a request given without a command is told how", async () => {

@@ -62,6 +62,14 @@ describe("use", () => {
     expect(await json(["status"], { home })).toMatchObject({ model: name, context: 8192 });
   });
 
+  test("a size stands for a model that the installed Ollama can run", async () => {
+    const [root, archive] = [packageCopy(), fakeRelease()];
+    const { run, home } = installation(root, (await fileServer({ [pinOllama(root, archive, "0.24.0")]: archive })).url);
+    await run(["setup", "--no-model"]);
+    const { stdout, stderr } = await satyrn(["use", "8", "gb", "--force", "--json"], { home });
+    expect(stdout, stderr).toMatch(/"model":"(?!qwen3\.[568])/);
+  });
+
   test("only saves the name when the settings point at another server", async () => {
     const home = scratch({ "settings.toml": 'provider = "lmstudio"\n' });
     expect(await json(["use", "org/Their Model"], { home })).toEqual({ model: "org/Their Model", context: null });
@@ -82,6 +90,7 @@ describe("use", () => {
   test.each([
     ["99", /no row 99/],
     ["qwen3:8c", /Did you mean "qwen3:8b"/],
+    ["qwen3.5", /Did you mean "qwen3.5:/],
     ["nomic-embed-text", /only makes embeddings/],
   ])("%s is refused", async (choice, message) => {
     expect(await satyrn(["use", choice])).toMatchObject({ failed: true, stderr: expect.stringMatching(message) });
