@@ -135,6 +135,11 @@ test("a failed command is tried again, and what one prints is put in words", asy
   expect(run.result).toMatchObject({ reason: "done", text: "Seven." });
 });
 
+test("a second try that only makes the missing folder goes on to the job", async () => {
+  const run = await guided("put it away", [" shell", "mv shop.py old/\n", "mkdir old\n"]);
+  expect([run.result.reason, run.file("old/shop.py")]).toEqual(["done", SHOP]);
+});
+
 test("with only a failing test to go on, the model follows the calls to the cause", async () => {
   const files = {
     "days.js": "exports.next = 0;\nfunction step(n) {\n  return n + 2;\n}\nmodule.exports = { step };\n",

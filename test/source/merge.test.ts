@@ -326,6 +326,17 @@ test("a block with nothing in common is not guessed at", async () => {
   expect(await mergeBlock("needs.txt", "flask\n", "requests\n", "")).toBeUndefined();
 });
 
+test.each(["{'server': {'port': 81}}", '{"name": "b"', '  "server": {\n    "port": 81,'])(
+  "sound JSON is never broken by %j",
+  async (block) => {
+    const merged = await mergeBlock("a.json", JSON_FILE, block, "").catch(({ message }) => {
+      expect(message).toContain("valid JSON");
+      return JSON_FILE;
+    });
+    expect(JSON.parse(merged)).toHaveProperty("tags");
+  },
+);
+
 test("a method that two classes have is refused without its class", async () => {
   const file = "class A:\n    def m(self):\n        pass\n\nclass B:\n    def m(self):\n        pass\n";
   await expect(mergeBlock("a.py", file, "def m(self):\n    return 1\n", "")).rejects.toThrow("More than one class");

@@ -37,6 +37,8 @@ export class Guide {
   private lacksNames = false;
   /** Whether the last reply changed nothing, which suggests that it was begun at the wrong part. */
   private wasIdle = false;
+  /** The command that the last reply tried in vain. */
+  private failed: string | undefined;
   /** Adds the standard modules which the last change forgot to import. */
   private imports: Deed[] = [];
 
@@ -68,7 +70,7 @@ export class Guide {
     if (isFirst) await this.look();
     if (this.kind === "question") return answer(this.voice);
     if (this.kind === "shell") {
-      const reply = await command(this.voice, this.briefed.attacher.named.existing, this.rounds > 1);
+      const reply = await command(this.voice, this.briefed.attacher.named.existing, this.failed);
       if (reply) return reply;
       this.kind = "edit";
       await this.look();
@@ -85,6 +87,7 @@ export class Guide {
   async settles(outcomes: readonly Outcome[]): Promise<boolean> {
     const isClean = outcomes.every(({ failed, unfinished }) => !failed && !unfinished);
     if (this.kind === "shell") {
+      this.failed = outcomes.find(({ failed }) => failed)?.summary;
       const hasPrinted = outcomes.some(({ printed }) => printed);
       if (isClean && hasPrinted) [this.kind, this.rounds] = ["question", 1];
       // Given a list of files, the model names them all. It gets one only when it has guessed a name wrongly.

@@ -1,4 +1,4 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { isModuleFolder } from "../../workspace/source/modules.ts";
 import { outline } from "../../workspace/source/outline.ts";
 import { mentions } from "../../workspace/source/words.ts";
@@ -11,6 +11,10 @@ import { documentedHead, footOf, headOf, type Target, wholePart } from "./block.
 import type { Deed } from "./form.ts";
 import { chooseFiles, chooseParts } from "./targets.ts";
 import type { Voice } from "./voice.ts";
+
+const TITLE = /^.+\n/;
+/** Given an empty block for a document, the model closes it and talks. In JSON it may pick the wrong quotes. */
+const FIRST_WORDS: Record<string, RegExp> = { ".md": TITLE, ".rst": TITLE, ".txt": TITLE, ".json": /^\{\n\s*"/ };
 
 export interface Try {
   isFix: boolean;
@@ -69,16 +73,15 @@ async function codeFor(target: Target, lead: string, attacher: Attacher, round: 
   const { path, text = "" } = target;
   const [head, fence] = [headOf(target), fenceFor(text)];
   const partIn = (code: string) => (head ? wholePart(code, head, text) : undefined);
-  // Given an empty block for a document, the model closes it and talks.
   const shown = attacher.found.find((other) => other.path === path);
-  const title = (round === 1 && /\.(md|rst|txt)$/.test(path) && shown?.text.match(/^.+\n/)?.[0]) || "";
+  const first = (round === 1 && FIRST_WORDS[extname(path)]?.exec(shown?.text ?? "")?.[0]) || "";
   const known = round === 1 ? documentedHead(target, head) : undefined;
   const isCopying = (code: string) => known !== undefined && code.startsWith(known.start);
   const temperature = round > 1 ? 0.3 + round * 0.15 : undefined;
   const write = (start: string, isEnough?: (code: string) => boolean) =>
     voice.fill(target, start, { lead, temperature, isEnough });
 
-  let filled = await write(head || title, (code) => isCopying(code) || partIn(code) !== undefined);
+  let filled = await write(head || first, (code) => isCopying(code) || partIn(code) !== undefined);
   if (known && isCopying(filled.code) && !filled.isEnded)
     filled = await write(known.whole, (code) => partIn(code) !== undefined);
   const draft = closed(filled.code.trimEnd(), fence, "");

@@ -5,6 +5,16 @@ import { styleOf } from "../edit/indent.ts";
 
 type Change = [path: JSONPath, value: unknown];
 
+/** Whether `after` is not JSON, though `before` was. Comments and trailing commas pass only where it had them. */
+export function breaks(before: string, after: string): boolean {
+  const isSound = (text: string, isLax: boolean) => {
+    const errors: ParseError[] = [];
+    parse(text, errors, { allowTrailingComma: isLax, disallowComments: !isLax });
+    return errors.length === 0;
+  };
+  return [false, true].some((isLax) => isSound(before, isLax) && !isSound(after, isLax));
+}
+
 function tableIn(text: string): Table | undefined {
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true });

@@ -105,10 +105,17 @@ export async function mergeBlock(
   const given = linesOf(block.replace(/^\s*\n|\n\s*$/g, ""));
   if (!file.some((line) => line.trim())) return block;
   if (!given.some((line) => line.trim() && !isPlaceholder(line))) return text;
-  const byKey = /\.jsonc?$/i.test(path) ? (await import("./merge-json.ts")).mergeJson(text, block, request) : undefined;
+  const json = /\.jsonc?$/i.test(path) ? await import("./merge-json.ts") : undefined;
+  const byKey = json?.mergeJson(text, block, request);
   if (byKey !== undefined) return byKey;
   let lines = await merged(path, file, given, request);
   const onlyAdds = given.filter(isSignificant).every(keyOf) && file.some(keyOf);
   if (!lines && (onlyAdds || given.length * 2 < file.length) && !marginOf(given[0])) lines = [...file, ...given];
-  return lines && lines.join("\n") + (text.endsWith("\n") ? "\n" : "");
+  const result = lines && lines.join("\n") + (text.endsWith("\n") ? "\n" : "");
+  if (json?.breaks(text, result ?? block))
+    throw new SatyrnError(
+      "That would not be valid JSON, so nothing was changed.",
+      "Send a whole object, in double quotes.",
+    );
+  return result;
 }
