@@ -1,9 +1,10 @@
 // Finds and ends all that a child started. A program can leave its parent, group and session, but it keeps its
 // environment, so each child gets a variable of its own as a mark.
 import { execFileSync, spawn } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { procFile } from "./identity.ts";
 
 const OWNER = `SATYRN_CHILD_${process.pid}_${Date.now().toString(36)}_`;
 const GRACE_MS = 1000;
@@ -20,19 +21,11 @@ export function newMark(): string {
   return `${OWNER}${++marks}`;
 }
 
-function readProc(pid: string, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, "latin1");
-  } catch {
-    return "";
-  }
-}
-
 function listProcesses(): Listed[] {
   if (process.platform === "linux") {
     return readdirSync("/proc").flatMap((pid) => {
-      const parent = /^\d/.test(pid) && /^.*\) [^ZX] (\d+)/s.exec(readProc(pid, "stat"))?.[1];
-      return parent ? { pid: Number(pid), parent: Number(parent), environment: readProc(pid, "environ") } : [];
+      const parent = /^\d/.test(pid) && /^.*\) [^ZX] (\d+)/s.exec(procFile(pid, "stat"))?.[1];
+      return parent ? { pid: Number(pid), parent: Number(parent), environment: procFile(pid, "environ") } : [];
     });
   }
   const listing = execFileSync("ps", ["-xEww", "-o", "pid=,ppid=,command="], { encoding: "latin1", maxBuffer: 1e9 });

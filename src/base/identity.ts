@@ -9,7 +9,7 @@ export interface Identity {
 }
 
 /** Empty once the process has gone, which can happen between any two reads. */
-function procFile(pid: number | string, name: string): string {
+export function procFile(pid: number | string, name: string): string {
   try {
     return readFileSync(`/proc/${pid}/${name}`, "latin1");
   } catch {

@@ -4,7 +4,7 @@ import { join, relative, sep } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../base/errors.ts";
 import { findUp } from "../config/paths.ts";
-import { loadSettings, untrustedFiles } from "../config/settings.ts";
+import { loadSettings } from "../config/settings.ts";
 import { isTrusted } from "../config/trust.ts";
 import type { Workshop } from "../runs/judge.ts";
 import type { RouteChoice } from "../runs/routes.ts";
@@ -16,6 +16,7 @@ import { type AgentFlags, flagSettings } from "./flags.ts";
 import { interruption } from "./interrupt.ts";
 import { note } from "./output.ts";
 import { terminalProgress } from "./progress.ts";
+import { noteUntrusted } from "./untrusted.ts";
 
 export interface OrderFlags {
   verify?: string[];
@@ -93,11 +94,7 @@ export function chooseRoutes(site: Site, flags: WorkFlags): RouteChoice {
   const place = join(site.project, site.folder);
   const folder = existsSync(place) ? place : site.project;
   const given = flagSettings({ ...flags, verify: undefined });
-  const ignored = flags.trust ? [] : untrustedFiles(folder);
-  if (ignored.length > 0)
-    note(
-      `This project is not trusted, so ${ignored.join(" and ")} did not count. Use --trust, or run \`satyrn trust\`.`,
-    );
+  if (!flags.trust) noteUntrusted(folder);
   const settings = loadSettings({ folder, flags: given, trust: flags.trust });
   return { project: site.project, settings, flags: { ...given, timeout: flags.timeout }, verify: flags.verify ?? [] };
 }

@@ -2,7 +2,6 @@ import { fstatSync } from "node:fs";
 import type { EndReason, ResultEvent } from "../agent/events.ts";
 import { EXIT, messageOf, SatyrnError, UsageError } from "../base/errors.ts";
 import { formatBytes, printable } from "../base/text.ts";
-import { untrustedFiles } from "../config/settings.ts";
 import { progressLine } from "../ui/plain/progress.ts";
 import { closingReport } from "../ui/plain/report.ts";
 import { capText } from "../workspace/output.ts";
@@ -11,6 +10,7 @@ import { interruption } from "./interrupt.ts";
 import { note, print, printJson } from "./output.ts";
 import { terminalProgress } from "./progress.ts";
 import { openSession } from "./session.ts";
+import { noteUntrusted } from "./untrusted.ts";
 
 const MOST_PIPED_BYTES = 100_000_000;
 /** A parent that leaves the pipe open and silent must not hang a request that has its own words. */
@@ -80,11 +80,7 @@ export async function runUnattended(
   const input = await piped(prompt.trim() !== "", signal);
   if (!prompt.trim() && !input)
     throw new UsageError("The request is empty.", 'Give one: satyrn code -p "write fizzbuzz.py"');
-  const ignored = flags.trust ? [] : untrustedFiles(folder);
-  if (ignored.length > 0)
-    note(
-      `This project is not trusted, so ${ignored.join(" and ")} did not count. Use --trust, or run \`satyrn trust\`.`,
-    );
+  if (!flags.trust) noteUntrusted(folder);
 
   const conversation = await openSession({
     folder,

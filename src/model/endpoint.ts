@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { timeLimit } from "../base/abort.ts";
 import { codeOf, messageOf, SatyrnError, UsageError } from "../base/errors.ts";
 import { type Answer, readJson, send } from "../base/http.ts";
 import { formatSeconds, printable } from "../base/text.ts";
@@ -73,7 +74,7 @@ export class Endpoint {
   /** Asks about the server. Undefined when it lacks the route or is slow to say; `path` may start with `../`. */
   async ask<T>(path: string, question: Question = {}): Promise<T | undefined> {
     const { json, signal, patient } = question;
-    const deadline = patient ? new AbortController().signal : AbortSignal.timeout(QUESTION_MS);
+    const deadline = timeLimit(patient ? undefined : QUESTION_MS / 1000);
     try {
       const answer = await this.#send(path, json, AbortSignal.any(signal ? [signal, deadline] : [deadline]));
       if (answer.status < 300) return await readJson<T>(answer);
