@@ -71,7 +71,7 @@ async function measure(scratch, count) {
       });
     }
   } finally {
-    server.kill();
+    if (server.kill()) await once(server, "exit");
   }
   return times;
 }
