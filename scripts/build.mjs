@@ -56,8 +56,8 @@ const PATCHES = [
 
 /** Large packages that few commands need. Each gets a file, so that no start has to read it. */
 const APART = [
-  ...["@huggingface/gguf", "@mixmark-io/domino", "execa", "prompts", "systeminformation"],
-  ...["tar", "undici", "yaml", "zstddec/stream"],
+  ...["@agentclientprotocol/sdk", "@huggingface/gguf", "@mixmark-io/domino", "execa", "prompts", "systeminformation"],
+  ...["tar", "undici", "yaml", "vscode-jsonrpc/node", "zstddec/stream"],
 ];
 const fileOf = (name) => name.replace(/\W+/g, "-").replace(/^-/, "");
 const setApart = {

@@ -43,7 +43,8 @@ export function cardsOf(
       finished: finished + Number(standingOf(task, workflow, false) === "finished"),
     });
   }
-  const branches = runs.branches(project);
+  const results = tasks.flatMap(({ result }) => result ?? []);
+  const branches = runs.branches(project, results);
   return tasks.map((task) => ({
     ...task,
     standing: task.busy ? "working" : standingOf(task, workflow, families.has(task.id)),

@@ -23,7 +23,7 @@ export function printJson(value: unknown): void {
 
 /** Aligned columns under a bold heading. Cells may be coloured. */
 export function table(heading: readonly string[], rows: readonly (readonly string[])[]): string {
-  const width = (cell: string) => stripVTControlCharacters(cell).length;
+  const width = (cell: string) => (cell.includes("\x1b") ? stripVTControlCharacters(cell) : cell).length;
   const widths = heading.map((name, at) =>
     rows.reduce((most, row) => Math.max(most, width(row[at] ?? "")), name.length),
   );

@@ -103,10 +103,12 @@ export class RunStore {
     return new Map(this.database.prepare<[], [string, number]>(query).raw().all());
   }
 
-  /** A project's branches, by run. */
-  branches(project: string): Map<string, string> {
-    const query = "SELECT id, branch FROM runs WHERE project = ? AND branch IS NOT NULL";
-    return new Map(this.database.prepare<[string], [string, string]>(query).raw().all(project));
+  /** The branches of these runs of a project, by run. */
+  branches(project: string, ids: readonly string[]): Map<string, string> {
+    const query = `SELECT id, branch FROM runs
+      WHERE project = ? AND id IN (SELECT value FROM json_each(?)) AND branch IS NOT NULL`;
+    const statement = this.database.prepare<[string, string], [string, string]>(query);
+    return new Map(statement.raw().all(project, JSON.stringify(ids)));
   }
 
   saveAttempt({ run, number, route, agent, model, outcome, seconds, ...detail }: Attempt): void {

@@ -2,10 +2,9 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { EXIT, UsageError } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
-import { type Desk, moveByHand, retry } from "../../board/moves.ts";
+import type { Desk } from "../../board/moves.ts";
 import { BoardStore, type Brief, PRIORITIES, type Task } from "../../board/store.ts";
 import { cardsOf, checkParent, editTask, reportOfTask, withTask } from "../../board/tasks.ts";
-import { drain } from "../../board/work.ts";
 import { loadWorkflow, ownWorkflow, stateNamed, type Workflow } from "../../board/workflow.ts";
 import { isTrusted } from "../../config/trust.ts";
 import { chainOf, DEFAULT_ROUTE } from "../../runs/routes.ts";
@@ -112,6 +111,7 @@ async function show(id: number, flags: Flags): Promise<void> {
 }
 
 async function change(before: Task, status: string | undefined, flags: Flags, board: BoardStore): Promise<Task> {
+  const { moveByHand, retry } = await import("../../board/moves.ts");
   const desk = await openDesk(before, board, { ...flags, verify: undefined });
   const to = status && stateNamed(desk.workflow, status);
   if (flags.route) chainOf(flags.route, desk.choice);
@@ -158,6 +158,7 @@ async function work(ids: number[], flags: Flags): Promise<void> {
   if (stranger) throw new UsageError(`Task ${stranger} belongs to another project.`, "Run this in that project.");
   chainOf(flags.route ?? DEFAULT_ROUTE, desk.choice);
   await noteUncommitted(site.project);
+  const { drain } = await import("../../board/work.ts");
   const taken = await drain(desk, ids);
   const cards = cardsOf(desk.board, desk.runs, site.project, desk.workflow).filter(({ id }) => taken.has(id));
   const tasks = cards.map((card) => ({ ...card, problem: taken.get(card.id) }));

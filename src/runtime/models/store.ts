@@ -89,7 +89,7 @@ export function installedModels(store = storePath()): InstalledModel[] {
     const [manifest] = buildsAt(path, store);
     models.set(nameKey(name), { name, path, manifest, bytes: totalBytes(manifest?.blobs ?? []) });
   }
-  return [...models.values()].sort((a, b) => a.name.localeCompare(b.name));
+  return [...models.values()].sort((a, b) => (a.name.toLowerCase() < b.name.toLowerCase() ? -1 : 1));
 }
 
 /** The model of that name, or of the catalog entry that the name is short for. */
