@@ -177,6 +177,8 @@ export class Turn {
     const { usage, timing } = this.spent;
     const brief = (text: string) => (runaway ? text.slice(0, 300) : text);
     const taken = new Set(history.messages.flatMap((message) => (message.role === "tool" ? message.callId : [])));
+    if (reading.calls.length > MOST_CALLS)
+      reading.correction = `Only the first ${MOST_CALLS} calls ran. Send the rest again.`;
     // Servers refuse a history in which two calls share an id.
     reading.calls = reading.calls
       .slice(0, MOST_CALLS)

@@ -1,6 +1,6 @@
 import { codeOf, messageOf, SatyrnError, UsageError } from "../base/errors.ts";
 import { printable, suggest } from "../base/text.ts";
-import { findEntry } from "../config/catalog.ts";
+import { findEntry, nameKey } from "../config/catalog.ts";
 import { EFFORTS } from "../config/choices.ts";
 import type { Client, Served, ThinkValues, Turn } from "./client.ts";
 import { Draft } from "./draft.ts";
@@ -69,8 +69,10 @@ async function converse(client: Client, endpoint: Endpoint, turn: Turn): Promise
     if (error instanceof ServerFailure) {
       const stop = stopAfter(error);
       if (stop) return draft.finish({ stop, error: error.message });
-      const others = isUnknownModel(error) ? namesOf(await client.list(turn.signal)) : [];
-      const mistyped = others.length > 0 && !others.includes(turn.model);
+      const others = isUnknownModel(error)
+        ? namesOf(await client.list(turn.signal)).map((name) => name.replace(/:latest$/, ""))
+        : [];
+      const mistyped = others.length > 0 && !others.some((name) => nameKey(name) === nameKey(turn.model));
       throw endpoint.explain(error, mistyped ? suggest(turn.model, others) : undefined);
     }
     const brokenStream = error instanceof SyntaxError || (codeOf(error) && !(error instanceof SatyrnError));

@@ -193,3 +193,12 @@ test("a change's result says that the tests pass, but only once they do", async 
   expect([run.told(1), run.told(2)]).toEqual(["Changed n.mjs.", expect.stringMatching(/tests .* pass/)]);
   expect(run.result.checks).toEqual([{ command: "node --test n.test.mjs", passed: true }]);
 });
+
+test("calls past the fiftieth do not run, and the model is told", async () => {
+  const calls = Array.from({ length: 55 }, (_, at) => ({
+    name: "write",
+    arguments: { path: `${at}.txt`, content: "x" },
+  }));
+  const run = await ask("make them", [{ calls }, "Done."]);
+  expect([run.result.changed.length, run.told(1)]).toEqual([50, expect.stringContaining("Only the first 50")]);
+});
