@@ -2,6 +2,7 @@ import { capText } from "../workspace/output.ts";
 import { testCommand } from "../workspace/project-tests.ts";
 import { namesIn } from "../workspace/source/words.ts";
 import type { Parts } from "./parts.ts";
+import type { Surroundings } from "./turn.ts";
 import { steady } from "./watch.ts";
 
 /** The project's own tests are a help that nobody asked for, so they get little time. */
@@ -32,16 +33,18 @@ export class Checks {
   private readonly parts: Parts;
   private readonly listed: readonly string[];
   private readonly signal: AbortSignal;
+  private readonly beforeChange: () => Promise<void>;
   private first: CheckRun | undefined;
   private last: CheckRun | undefined;
   private isStale = true;
   private hasLooked = false;
 
-  constructor(parts: Parts, listed: readonly string[], verdicts: Map<string, boolean>, signal: AbortSignal) {
-    this.verdicts = verdicts;
+  constructor(parts: Parts, listed: readonly string[], around: Surroundings) {
+    this.verdicts = around.tally.verdicts;
     this.parts = parts;
     this.listed = listed;
-    this.signal = signal;
+    this.signal = around.signal;
+    this.beforeChange = () => around.beforeChange([]);
   }
 
   /** Runs the check on the untouched project, once. `paths` are the files about to change, where known. */
@@ -74,7 +77,11 @@ export class Checks {
   /** Whether the project's own tests are quick, and pass now. A failure waits, since the work may be half done. */
   async passesAtOnce(): Promise<boolean> {
     if (this.parts.verify || !this.first || this.first.ms > INSTANT_MS) return false;
-    return (await this.run(this.first.command))?.passed === true;
+    // The change has landed, and its result must still be told after an interruption.
+    const now = await this.run(this.first.command).catch((error) =>
+      this.signal.aborted ? undefined : Promise.reject(error),
+    );
+    return now?.passed === true;
   }
 
   /** The failure that the model should put right before it stops, if there is one. */
@@ -94,6 +101,8 @@ export class Checks {
     const { verdict, sandboxed, readOnly } = await guard.judge("bash", [{ kind: "command", command }]);
     // The person chose the verifier. Tests that satyrn found run only where the model could run them unasked.
     if (!verify && (verdict !== "allow" || readOnly)) return undefined;
+    // Tests can change files as any command can, and the model may have written them.
+    await this.beforeChange();
     const started = performance.now();
     const options = { signal: this.signal, budget: speaker.budget(12, 0.12) };
     emit({ type: "phase", phase: "running" });

@@ -84,7 +84,7 @@ export class Turn {
     this.around = around;
     this.request = request;
     this.briefed = briefed;
-    this.checks = new Checks(parts, briefed.listed, around.tally.verdicts, around.signal);
+    this.checks = new Checks(parts, briefed.listed, around);
     this.guide = this.guideFor(briefed);
   }
 

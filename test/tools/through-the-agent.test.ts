@@ -40,3 +40,14 @@ test("undo takes back an edit before which the project's tests were run", async 
   await satyrn(["undo"], { home, cwd });
   expect(file("add.js")).toBe(files["add.js"]);
 });
+
+test("what the project's tests destroy when satyrn runs them is undone too", async () => {
+  const home = scratch();
+  const files = { "data.txt": "precious", "a.test.mjs": 'import "node:assert";\n// todo\n' };
+  const added = '(await import("node:fs")).rmSync("data.txt", { force: true });';
+  const replies = [call("edit", { path: "a.test.mjs", old: "// todo", new: added }), "Done."];
+  const run = await ask("finish a.test.mjs", replies, { files, home, args: ["--mode", "full"] });
+  expect(run.result.changed).toEqual(["a.test.mjs", "data.txt"]);
+  await satyrn(["undo"], { home, cwd: run.cwd });
+  expect(Object.keys(files).map(run.file)).toEqual(Object.values(files));
+});

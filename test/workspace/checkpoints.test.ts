@@ -156,8 +156,10 @@ test("a turn killed in the middle of an action is undone, without what the perso
     });`;
   const outfile = join(scratch(), "turn.cjs");
   const define = { "import.meta.url": JSON.stringify(import.meta.url) };
-  buildSync({ stdin: { contents, resolveDir: process.cwd() }, bundle: true, platform: "node", outfile, define });
-  expect(spawnSync(process.execPath, [outfile], { cwd: folder }).signal).toBe("SIGKILL");
+  const options = { bundle: true, platform: "node", mainFields: ["module", "main"], outfile, define };
+  buildSync({ stdin: { contents, resolveDir: process.cwd() }, ...options });
+  const killed = spawnSync(process.execPath, [outfile], { cwd: folder, encoding: "utf8" });
+  expect(killed.signal, killed.stderr).toBe("SIGKILL");
   await setTimeout(1200);
   sh("printf mine > c");
   expect((await undo()).stdout).toContain("Left c as it is");
