@@ -41,7 +41,7 @@ let busyUntil;
 rpc.onRequest("initialize", () => ({ capabilities: { textDocumentSync: 1, diagnosticProvider } }));
 rpc.onNotification("textDocument/didSave", ({ textDocument: { uri } }) => {
   if (way === "save")
-    rpc.sendNotification("textDocument/publishDiagnostics", { uri, diagnostics: findings(texts.get(uri)) });
+    void rpc.sendNotification("textDocument/publishDiagnostics", { uri, diagnostics: findings(texts.get(uri)) });
 });
 rpc.onNotification("textDocument/didOpen", ({ textDocument }) => take(textDocument, textDocument.text));
 rpc.onNotification("textDocument/didChange", ({ textDocument, contentChanges }) =>
