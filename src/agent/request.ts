@@ -184,6 +184,7 @@ export class Request implements Surroundings {
     const texts = this.memory.queued.splice(0);
     const said: string[] = [];
     for (const text of texts) {
+      this.refuseTooLong(text);
       briefed = await brief(text, this.parts, this.signal);
       const { attacher } = briefed;
       this.accept(
