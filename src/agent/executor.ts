@@ -1,4 +1,4 @@
-import { messageOf, SatyrnError } from "../base/errors.ts";
+import { messageOf, SatyrnError, withHint } from "../base/errors.ts";
 import { estimateTokens } from "../base/text.ts";
 import { MASK, maskSecrets } from "../guard/secrets.ts";
 import type { Guard, Ruling } from "../guard/types.ts";
@@ -38,7 +38,7 @@ export interface ExecutorParts {
 
 function failure(error: unknown): ToolResult {
   const hint = error instanceof SatyrnError ? error.hint : undefined;
-  return { content: [messageOf(error), hint].filter(Boolean).join("\n"), failed: true };
+  return { content: withHint({ message: messageOf(error), hint }), failed: true };
 }
 
 /** The model sees keys masked, so a change that adds a mask would put it in a key's place. */

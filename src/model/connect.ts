@@ -2,6 +2,7 @@ import { codeOf, messageOf, SatyrnError, UsageError } from "../base/errors.ts";
 import { printable, suggest } from "../base/text.ts";
 import { findEntry, nameKey } from "../config/catalog.ts";
 import { EFFORTS } from "../config/choices.ts";
+import { shortName } from "../runtime/models/names.ts";
 import type { Client, Served, ThinkValues, Turn } from "./client.ts";
 import { Draft } from "./draft.ts";
 import { Endpoint } from "./endpoint.ts";
@@ -69,9 +70,7 @@ async function converse(client: Client, endpoint: Endpoint, turn: Turn): Promise
     if (error instanceof ServerFailure) {
       const stop = stopAfter(error);
       if (stop) return draft.finish({ stop, error: error.message });
-      const others = isUnknownModel(error)
-        ? namesOf(await client.list(turn.signal)).map((name) => name.replace(/:latest$/, ""))
-        : [];
+      const others = isUnknownModel(error) ? namesOf(await client.list(turn.signal)).map(shortName) : [];
       const mistyped = others.length > 0 && !others.some((name) => nameKey(name) === nameKey(turn.model));
       throw endpoint.explain(error, mistyped ? suggest(turn.model, others) : undefined);
     }

@@ -74,9 +74,9 @@ export class Endpoint {
   /** Asks about the server. Undefined when it lacks the route or is slow to say; `path` may start with `../`. */
   async ask<T>(path: string, question: Question = {}): Promise<T | undefined> {
     const { json, signal, patient } = question;
-    const deadline = timeLimit(patient ? undefined : QUESTION_MS / 1000);
+    const deadline = timeLimit(patient ? undefined : QUESTION_MS / 1000, signal);
     try {
-      const answer = await this.#send(path, json, AbortSignal.any(signal ? [signal, deadline] : [deadline]));
+      const answer = await this.#send(path, json, deadline);
       if (answer.status < 300) return await readJson<T>(answer);
       const failure = failureFrom(answer.status, await text(answer.body));
       if (isBadKey(failure)) throw this.explain(failure);

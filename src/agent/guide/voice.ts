@@ -33,7 +33,10 @@ export class Voice {
   async fill(blank: Blank, start: string, asking: Omit<Asking, "signal" | "opening" | "stop">): Promise<Filled> {
     const { top, stop, encode, decode } = this.form.frame(blank);
     const read = (text: string) => decode(text.slice(top.length));
-    const isEnough = (text: string) => read(text).isClosed || asking.isEnough?.(read(text).code) === true;
+    const isEnough = (text: string) => {
+      const soFar = read(text);
+      return soFar.isClosed || asking.isEnough?.(soFar.code) === true;
+    };
     const reply = await this.ask({ ...asking, opening: top + encode(start), stop, isEnough });
     const { code, isClosed } = read(reply.text);
     return { code, reply, isEnded: isClosed || reply.stop === "done" };

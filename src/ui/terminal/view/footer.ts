@@ -5,6 +5,7 @@ import type { AgentEvent } from "../../../agent/events.ts";
 import type { Conversation } from "../../../agent/types.ts";
 import type { Mode } from "../../../config/choices.ts";
 import type { Usage } from "../../../model/types.ts";
+import { shortName } from "../../../runtime/models/names.ts";
 import { percent } from "../../format.ts";
 import { clip, dotted, oneLine, type Paint, spread } from "./text.ts";
 
@@ -44,8 +45,7 @@ export class Footer {
       this.usage?.read ? `cache ${percent(this.usage.cached / this.usage.read)}` : undefined,
     );
     const name =
-      oneLine(model.name.replace(/:latest$/, "")) +
-      (effort === "off" || model.efforts.length === 0 ? "" : ` (${effort})`);
+      oneLine(shortName(model.name)) + (effort === "off" || model.efforts.length === 0 ? "" : ` (${effort})`);
     const room = Math.max(8, width - mode.length - visibleWidth(figures) - 8);
     const left = `  ${MODE_PAINTS[mode](mode)}${kleur.dim(` · ${clip(name, room)}`)}${kleur.dim(` · ${figures}`)}`;
     return spread(left, kleur.dim(oneLine(basename(folder))), width);
